@@ -1,0 +1,1 @@
+"""Hubbub: a community site with posts, votes, threads and feeds."""

@@ -1,0 +1,1 @@
+"""Pure building blocks. Nothing here does I/O."""

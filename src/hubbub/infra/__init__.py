@@ -1,0 +1,1 @@
+"""Adapters for the stores and services that features stand on."""
