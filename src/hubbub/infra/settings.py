@@ -1,0 +1,155 @@
+"""Everything an operator can set, read from `HUBBUB_*` environment variables."""
+
+import os
+from collections.abc import Callable, Mapping
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from typing import Any, Literal, Self, get_args
+from urllib.parse import urlsplit
+
+import msgspec
+
+from hubbub.core.errors import Problem
+
+PREFIX = "HUBBUB_"
+MAX_SITE_NAME = 100
+
+Signup = Literal["open", "invite", "approval", "closed"]
+VoteChecks = Literal["on", "observe", "off"]
+LogLevel = Literal["info", "debug", "warning", "error"]
+Network = IPv4Network | IPv6Network
+
+LOOPBACK: tuple[Network, ...] = (ip_network("127.0.0.0/8"), ip_network("::1/128"))
+
+
+class SettingError(Problem):
+    """A setting has a value that cannot be used."""
+
+
+def default_data() -> Path:
+    if os.geteuid() == 0:
+        return Path("/var/lib/hubbub")
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "hubbub"
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    data: Path = msgspec.field(default_factory=default_data)
+    public_url: str | None = None
+    site_name: str = "Hubbub"
+    database_url: str | None = None
+    valkey_url: str | None = None
+    media_url: str | None = None
+    smtp_url: str | None = None
+    trusted_proxies: tuple[Network, ...] = LOOPBACK
+    signup: Signup = "open"
+    rate_limits: bool = True
+    vote_checks: VoteChecks = "on"
+    celebrity_threshold: int = 10_000
+    log_level: LogLevel = "info"
+
+    @classmethod
+    def from_env(cls, env: Mapping[str, str] = os.environ) -> Self:
+        """Read the settings. A variable that is blank counts as unset."""
+        values: dict[str, Any] = {}
+        for field, parse in _PARSERS.items():
+            name = PREFIX + field.upper()
+            if text := env.get(name, "").strip():
+                try:
+                    values[field] = parse(text)
+                except ValueError as error:
+                    raise SettingError(f"{name} {error}.") from None
+        return cls(**values)
+
+    def to_env(self) -> dict[str, str]:
+        """The variables that give another process these same settings."""
+        return {PREFIX + field.upper(): _as_text(getattr(self, field)) for field in _PARSERS}
+
+
+def _as_text(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "on" if value else "off"
+        case tuple():
+            return ",".join(map(str, value)) or "none"
+        case _:
+            return str(value)
+
+
+def _one_of(*choices: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text.lower() not in choices:
+            raise ValueError(f"must be one of {', '.join(choices)}, not {text!r}")
+        return text.lower()
+
+    return parse
+
+
+def _url(*schemes: str) -> Callable[[str], str]:
+    # These addresses can hold passwords, so no message repeats the value.
+    def parse(text: str) -> str:
+        scheme, separator, rest = text.partition("://")
+        if not separator or not rest or scheme.lower() not in schemes:
+            raise ValueError(f"must be an address that starts with {' or '.join(f'{s}://' for s in schemes)}")
+        try:
+            urlsplit(text).port  # noqa: B018 - reading it is what checks it
+        except ValueError:
+            raise ValueError("has a host or port that is not valid") from None
+        return f"{scheme.lower()}://{rest}"
+
+    return parse
+
+
+def _public_url(text: str) -> str:
+    parts = urlsplit(_url("https", "http")(text))
+    extra = parts.path.strip("/") or parts.query or parts.fragment or "@" in parts.netloc
+    if not parts.hostname or extra or any(character.isspace() for character in text):
+        raise ValueError("must be a scheme and a host with no path, such as https://forum.example.org")
+    # Browsers leave the usual port out of Origin headers, which are compared with this.
+    usual_port = ":443" if parts.scheme == "https" else ":80"
+    return f"{parts.scheme}://{parts.netloc.lower().removesuffix(usual_port)}"
+
+
+def _valkey_url(text: str) -> str:
+    url = _url("valkey", "valkeys", "redis", "rediss", "unix")(text)
+    # The client library knows the protocol only by its older name.
+    return "redis" + url.removeprefix("valkey") if url.startswith("valkey") else url
+
+
+def _site_name(text: str) -> str:
+    if len(text) > MAX_SITE_NAME:
+        raise ValueError(f"must be at most {MAX_SITE_NAME} characters")
+    return text
+
+
+def _networks(text: str) -> tuple[Network, ...]:
+    if text.lower() == "none":
+        return ()
+    try:
+        return tuple(ip_network(part, strict=False) for part in text.replace(",", " ").split())
+    except ValueError as error:
+        raise ValueError(f"must list addresses or networks such as 10.0.0.0/8, or be none: {error}") from None
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ValueError(f"must be a whole number of 1 or more, not {text!r}")
+    return int(text)
+
+
+_PARSERS: dict[str, Callable[[str], object]] = {
+    "data": lambda text: Path(os.path.expanduser(text)).resolve(),
+    "public_url": _public_url,
+    "site_name": _site_name,
+    "database_url": _url("postgresql", "postgres"),
+    "valkey_url": _valkey_url,
+    "media_url": _url("s3"),
+    "smtp_url": _url("smtp", "smtps"),
+    "trusted_proxies": _networks,
+    "signup": _one_of(*get_args(Signup)),
+    "rate_limits": lambda text: _one_of("on", "off")(text) == "on",
+    "vote_checks": _one_of(*get_args(VoteChecks)),
+    "celebrity_threshold": _count,
+    "log_level": _one_of(*get_args(LogLevel)),
+}
