@@ -6,7 +6,7 @@ from markdown_it.rules_block import StateBlock, blockquote, paragraph
 
 from hubbub.core.markdown.markup import MAX_NESTING, SPOILER_ATTRIBUTES
 
-# A nested list takes two levels: the list and its item.
+# A nested list takes two levels: the list and its item. A quote is charged two as well.
 MAX_BLOCK_LEVEL = 2 * MAX_NESTING
 _SPOILER_END = re.compile(r"(?P<closer>!<)|\n[ \t>]*?(?:\n|>!)")
 _TIGHT_HEADING = re.compile(r"(#{1,6}+)(\S.*)")
@@ -46,12 +46,14 @@ def quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     if silent:
         return True
     stop = _quote_end(state, start, end, kind)
+    state.level += 1
     if kind == ">!":
         _spoiler_block(state, start, stop)
-        return True
-    line_max, state.lineMax = state.lineMax, stop
-    blockquote(state, start, stop, False)
-    state.lineMax = line_max
+    else:
+        line_max, state.lineMax = state.lineMax, stop
+        blockquote(state, start, stop, False)
+        state.lineMax = line_max
+    state.level -= 1
     return True
 
 

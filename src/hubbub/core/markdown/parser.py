@@ -1,6 +1,11 @@
 """The parser: CommonMark without HTML or images, plus Reddit's extensions."""
 
-from markdown_it import MarkdownIt
+import re
+from types import SimpleNamespace
+from typing import Any
+
+from markdown_it import MarkdownIt, helpers
+from markdown_it.common.utils import unescapeAll
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
@@ -12,6 +17,8 @@ from hubbub.core.markdown.markup import MAX_NESTING, OUTSIDE_REL
 REFERENCE_ALLOWANCE = 20_000
 REFERENCE_ALLOWANCE_PER_CHARACTER = 8
 _EMPHASIS_TAGS = frozenset({"em", "strong", "del"})
+# Reddit taught people to escape only the closing bracket: `[x](http://e.test/a_(b\))`.
+_HALF_ESCAPED_TARGET = re.compile(r"[^\s()<]*+\([^\s()\\]*+\\\)[^\s()\\]*+(?=\))")
 
 
 class _Parser(MarkdownIt):
@@ -23,6 +30,12 @@ class _Parser(MarkdownIt):
 
     def validateLink(self, url: str) -> bool:
         return links.is_allowed(url)
+
+
+def _read_target(source: str, start: int, end: int) -> Any:
+    if match := _HALF_ESCAPED_TARGET.match(source, start, end):
+        return SimpleNamespace(ok=True, pos=match.end(), str=unescapeAll(match[0]))
+    return helpers.parseLinkDestination(source, start, end)
 
 
 def _finish(state: StateCore) -> None:
@@ -40,6 +53,7 @@ def _finish(state: StateCore) -> None:
                 opened.append(token)
             if token.type != "link_open":
                 continue
+            token.hidden = not token.attrs["href"]
             if "label" in token.meta:
                 allowance -= sum(len(str(value)) for value in token.attrs.values())
                 token.hidden = allowance < 0
@@ -51,6 +65,7 @@ def build_parser() -> MarkdownIt:
     options = {"html": False, "store_labels": True, "maxNesting": blocks.MAX_BLOCK_LEVEL + 2}
     parser = _Parser("commonmark", options)
     parser.enable("strikethrough").disable(["html_block", "html_inline", "image", "normalize"])
+    parser.helpers = SimpleNamespace(**vars(helpers) | {"parseLinkDestination": _read_target})  # type: ignore[assignment]
 
     block = parser.block.ruler
     block.before("table", "too_deep", blocks.too_deep)
