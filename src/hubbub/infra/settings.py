@@ -32,6 +32,13 @@ def default_data() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "hubbub"
 
 
+def default_cache() -> Path:
+    # Under root the servers run as another user, who cannot enter root's home.
+    if os.geteuid() == 0:
+        return Path("/var/cache/hubbub")
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hubbub"
+
+
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     data: Path = msgspec.field(default_factory=default_data)
     public_url: str | None = None
@@ -46,6 +53,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     vote_checks: VoteChecks = "on"
     celebrity_threshold: int = 10_000
     log_level: LogLevel = "info"
+    cache: Path = msgspec.field(default_factory=default_cache)
+    conda_channel: str = "conda-forge"
 
     @classmethod
     def from_env(cls, env: Mapping[str, str] = os.environ) -> Self:
@@ -63,6 +72,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def to_env(self) -> dict[str, str]:
         """The variables that give another process these same settings."""
         return {PREFIX + field.upper(): _as_text(getattr(self, field)) for field in _PARSERS}
+
+
+def folder(path: str | Path) -> Path:
+    """One spelling for each folder, whatever the working directory."""
+    return Path(os.path.expanduser(path)).resolve()
 
 
 def _as_text(value: object) -> str:
@@ -139,7 +153,7 @@ def _count(text: str) -> int:
 
 
 _PARSERS: dict[str, Callable[[str], object]] = {
-    "data": lambda text: Path(os.path.expanduser(text)).resolve(),
+    "data": folder,
     "public_url": _public_url,
     "site_name": _site_name,
     "database_url": _url("postgresql", "postgres"),
@@ -152,4 +166,6 @@ _PARSERS: dict[str, Callable[[str], object]] = {
     "vote_checks": _one_of(*get_args(VoteChecks)),
     "celebrity_threshold": _count,
     "log_level": _one_of(*get_args(LogLevel)),
+    "cache": folder,
+    "conda_channel": str,
 }

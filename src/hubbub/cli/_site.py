@@ -1,0 +1,23 @@
+"""How a command reaches a site's data.
+
+async def command(name: str, *, data: Data = None) -> None:
+    async with open_site(data) as stores:
+        ...
+"""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from hubbub.cli._options import load_settings
+from hubbub.infra.stores import Stores, open_stores
+from hubbub.runtime.servers import running_servers
+
+
+@asynccontextmanager
+async def open_site(data: Path | None) -> AsyncIterator[Stores]:
+    """Open, migrated stores, on a running site's servers or else on ones that run for this block."""
+    with running_servers(load_settings(data)) as servers:
+        await servers.migrate()
+        async with open_stores(servers.settings) as stores:
+            yield stores

@@ -1,0 +1,1 @@
+"""Processes: the embedded servers, the supervisor, the web application and the worker."""

@@ -1,0 +1,72 @@
+"""The processes that `serve` starts: `python -m hubbub.runtime.parts PARENT_PID PART [ARGUMENT...]`.
+
+Each part imports only what it runs, because memory at rest and the time to the first page both count.
+"""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from hubbub.runtime.processes import die_with, python_module
+
+if TYPE_CHECKING:
+    from hubbub.infra.settings import Settings
+
+
+def run_worker(settings: "Settings", only: Sequence[str] = ()) -> None:
+    """Work until SIGTERM or Ctrl-C."""
+    import asyncio
+    import contextlib
+    import signal
+
+    import uvloop
+
+    from hubbub.infra import logs
+    from hubbub.runtime import worker
+
+    async def until_stopped() -> None:
+        task = asyncio.create_task(worker.run(settings, only))
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
+        with contextlib.suppress(asyncio.CancelledError):
+            await task
+
+    logs.configure("worker", settings.log_level)
+    uvloop.run(until_stopped())
+
+
+def _print_setup_path(settings: "Settings") -> None:
+    import asyncio
+
+    from hubbub.features.accounts.admins import setup_path
+    from hubbub.infra import logs
+    from hubbub.infra.stores import open_stores
+
+    async def find() -> str | None:
+        async with open_stores(settings) as stores:
+            return await setup_path(stores)
+
+    logs.configure("serve", settings.log_level)
+    print(asyncio.run(find()) or "")
+
+
+def _main(parent: str, part: str, *arguments: str) -> None:
+    die_with(int(parent))
+    if part == "web":
+        from hubbub.runtime import web
+        from hubbub.runtime.address import Address
+
+        host, port, workers = arguments
+        web.run(Address(host, int(port)), int(workers))
+    elif part == "command":
+        # The order to die with the parent survives this.
+        os.execv(sys.executable, python_module("hubbub", *arguments))
+    else:
+        from hubbub.infra.settings import Settings
+
+        {"worker": run_worker, "setup-path": _print_setup_path}[part](Settings.from_env())
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

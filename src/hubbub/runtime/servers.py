@@ -1,0 +1,60 @@
+"""The PostgreSQL and Valkey of one data folder: the operator's own, a running site's, or embedded ones."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from hubbub.infra.postgres.migrate import migrate
+from hubbub.infra.settings import Settings
+from hubbub.runtime import data_folder
+from hubbub.runtime.embedded.postgres import Postgres
+from hubbub.runtime.embedded.server import EmbeddedServer
+from hubbub.runtime.embedded.valkey import Valkey
+
+UPGRADE_COPY = "before-upgrade.pgdump"
+
+
+@dataclass(frozen=True)
+class Servers:
+    settings: Settings
+    """With both URLs filled in."""
+    embedded: list[EmbeddedServer]
+
+    async def migrate(self) -> list[str]:
+        assert self.settings.database_url
+        return await migrate(self.settings.database_url, before_upgrade=self._copy_database)
+
+    def _copy_database(self) -> None:
+        for server in self.embedded:
+            if isinstance(server, Postgres):
+                file = server.home.with_name(UPGRADE_COPY)
+                print(f"Copying the database to {file} before upgrading it.", file=sys.stderr, flush=True)
+                server.dump(file)
+
+
+@contextmanager
+def running_servers(settings: Settings) -> Iterator[Servers]:
+    """Both servers, ready for use. Embedded ones stop afterwards unless another command is using them."""
+    if site := data_folder.running_site(settings.data):
+        settings = replace(
+            settings,
+            database_url=settings.database_url or site.database_url,
+            valkey_url=settings.valkey_url or site.valkey_url,
+        )
+    embedded: list[EmbeddedServer] = []
+    with ExitStack() as stack:
+        with data_folder.explaining_errors(settings.data):
+            data_folder.create(settings.data)
+            for field, kind in (("database_url", Postgres), ("valkey_url", Valkey)):
+                if getattr(settings, field) is None:
+                    server: EmbeddedServer = kind(settings)
+                    stack.callback(server.release)
+                    server.acquire()
+                    embedded.append(server)
+                    settings = replace(settings, **{field: server.url})
+            for server in embedded:
+                server.wait_until_ready()
+        yield Servers(settings, embedded)
