@@ -1,4 +1,5 @@
-PYTHON ?= python3
+NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+PYTHON ?= $(shell for p in python3 python3.11 python; do $$p $(NEW_ENOUGH) 2>/dev/null && echo $$p && break; done)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
@@ -8,6 +9,7 @@ run: $(VENV)/installed ## Start a site. Options go in ARGS, as in: make run ARGS
 	$(BIN)/hubbub serve $(ARGS)
 
 test: $(VENV)/installed-dev
+	@$(BIN)/python -m compileall -q src
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
 
 lint: $(VENV)/installed-dev
@@ -21,6 +23,7 @@ format: $(VENV)/installed-dev
 	$(BIN)/ruff format
 
 bench: $(VENV)/installed-dev
+	@$(BIN)/python -m compileall -q src
 	$(BIN)/python -m bench $(ARGS)
 
 # Run after changing the dependencies in pyproject.toml. ARGS=--upgrade moves every pin.
@@ -30,10 +33,11 @@ pins: $(VENV)/installed-dev
 	$(COMPILE) pyproject.toml --group dev --constraint requirements.txt --output-file requirements-dev.txt
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Hubbub needs Python 3.11 or later: make PYTHON=python3.11")'
+	@test -n "$(PYTHON)" || { echo "Hubbub needs Python 3.11 or later. Name it: make PYTHON=/path/to/python"; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: pyproject.toml requirements.txt | $(BIN)/pip
+	@echo Installing Hubbub and its libraries in $(VENV).
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.txt --editable .
 	touch $@
 

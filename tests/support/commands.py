@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 
 import httpx
@@ -34,6 +35,13 @@ def hubbub(*args, env=None, input="", timeout=150):
     return subprocess.run(
         command, env=env or environment(), input=input, capture_output=True, text=True, timeout=timeout
     )
+
+
+def tied_to_this_run():
+    """`HUBBUB`, but it ends with the test run even if that is killed. Linux ties it to the starting thread."""
+    if threading.current_thread() is not threading.main_thread():
+        return HUBBUB
+    return processes.python_module("hubbub.runtime.parts", str(os.getpid()), "command")
 
 
 def free_port():

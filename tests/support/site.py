@@ -8,7 +8,7 @@ from hubbub.infra.settings import Settings
 from hubbub.runtime.embedded.valkey import Valkey
 from tests.support import database
 from tests.support.client import PASSWORD, Client, expect, unique
-from tests.support.commands import HUBBUB, Running, environment, free_port, hubbub, is_ready
+from tests.support.commands import Running, environment, free_port, hubbub, is_ready, tied_to_this_run
 from tests.support.waiting import eventually
 
 
@@ -129,4 +129,4 @@ class Site:
         return self._clients[-1]
 
     def _start(self, part, *args):
-        return Running([*HUBBUB, part, *args], self.folder / f"{part}.log", env=self.env)
+        return Running([*tied_to_this_run(), part, *args], self.folder / f"{part}.log", env=self.env)

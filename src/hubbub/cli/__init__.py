@@ -17,14 +17,8 @@ from cyclopts import App
 from hubbub.core.errors import Problem
 
 
-def _version() -> str:
-    from importlib.metadata import version  # Slow to import, and seldom asked for.
-
-    return version("hubbub")
-
-
 def _build() -> App:
-    app = App(name="hubbub", help="A community site with posts, votes, threads and feeds.", version=_version)
+    app = App(name="hubbub", help="A community site with posts, votes, threads and feeds.")
     for file in sorted(Path(__file__).parent.glob("[!_]*.py")):
         summary = ast.get_docstring(ast.parse(file.read_bytes())) or ""
         name = file.stem.rstrip("_").replace("_", "-")

@@ -13,7 +13,7 @@ def command(
     *, host: Host = "127.0.0.1", port: Port = 8000, workers: Workers = DEFAULT_WORKERS, data: Data = None
 ) -> None:
     address = Address.resolve(host, port)
-    with running_servers(load_settings(data, "web")) as servers:
+    with address.reserved(), running_servers(load_settings(data, "web")) as servers:
         asyncio.run(servers.migrate())
         os.environ.update(servers.settings.to_env())
         web.run(address, workers)

@@ -2,7 +2,10 @@
 
 import errno
 import socket
+import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
 
@@ -36,6 +39,18 @@ class Address:
     def url(self) -> str:
         host = self.local_host
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+    @contextmanager
+    def reserved(self) -> Iterator[None]:
+        """Check the port, and keep other sites off it for the seconds before the web processes listen."""
+        self.check_free()
+        with socket.socket(socket.AF_UNIX) as marker:
+            if sys.platform == "linux":
+                try:
+                    marker.bind(f"\0hubbub {self.url}")  # A name that goes when this process does.
+                except OSError as error:
+                    raise StartError(self._explain(error)) from None
+            yield
 
     def check_free(self) -> None:
         """Granian shares its port with any other Granian, so two sites would each get half of the requests."""

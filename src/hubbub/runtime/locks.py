@@ -26,11 +26,11 @@ def is_free(path: Path, *, shared: bool = False) -> bool:
 
 
 @contextmanager
-def held(path: Path, *, shared: bool = False) -> Iterator[None]:
+def held(path: Path, *, shared: bool = False) -> Iterator[int]:
     """Wait for the lock, and hold it for the block."""
     descriptor = take(path, shared=shared, wait=True)
     assert descriptor is not None
     try:
-        yield
+        yield descriptor
     finally:
         os.close(descriptor)

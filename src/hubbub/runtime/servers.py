@@ -4,10 +4,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from hubbub.infra.postgres.migrate import migrate
+from hubbub.infra.postgres.migrate import MIGRATIONS, migrate
 from hubbub.infra.settings import Settings
 from hubbub.runtime import data_folder
 from hubbub.runtime.embedded.postgres import Postgres
@@ -23,9 +24,9 @@ class Servers:
     """With both URLs filled in."""
     embedded: list[EmbeddedServer]
 
-    async def migrate(self) -> list[str]:
+    async def migrate(self, folder: Path = MIGRATIONS) -> list[str]:
         assert self.settings.database_url
-        return await migrate(self.settings.database_url, before_upgrade=self._copy_database)
+        return await migrate(self.settings.database_url, folder, before_upgrade=self._copy_database)
 
     def _copy_database(self) -> None:
         for server in self.embedded:

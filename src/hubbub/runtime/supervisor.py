@@ -86,7 +86,7 @@ def serve(settings: Settings, address: Address, workers: int, *, demo: bool = Fa
     _stop_on_signals()
     with suppress(_Stop), ExitStack() as stack:
         stack.enter_context(data_folder.claimed(settings, address.url))
-        address.check_free()
+        stack.enter_context(address.reserved())
         servers = stack.enter_context(running_servers(settings))
         if applied := asyncio.run(servers.migrate()):
             log.info("migrated", migrations=applied)

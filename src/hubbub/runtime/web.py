@@ -1,15 +1,22 @@
 """Runs the web processes under Granian."""
 
+import gc
 import os
+import signal
+import sys
 from functools import partial
 from typing import Any
 
 from granian import Granian
 from granian.constants import Interfaces, Loops
 from granian.log import LogLevels
+from granian.server.mp import WorkerProcess
 
+from hubbub.infra import logs
+from hubbub.infra.settings import Settings
 from hubbub.runtime.address import Address
 from hubbub.runtime.processes import die_with
+from hubbub.runtime.webapp import create_app
 
 APP = "hubbub.runtime.webapp:create_app"
 BACKLOG = 4096
@@ -21,21 +28,27 @@ _LOGGING: dict[str, Any] = {"handlers": {}, "loggers": {"_granian": {"propagate"
 
 
 def _load_app(parent: int) -> Any:
-    """Runs in each web process. The parent imports none of this, and stays small."""
+    """Runs in each web process."""
     die_with(parent)
-
-    from hubbub.infra import logs
-    from hubbub.infra.settings import Settings
-
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)  # The parent's handlers would swallow a stop during start-up.
     logs.configure("web", Settings.from_env().log_level)
-
-    from hubbub.runtime.webapp import create_app
-
     return create_app()
+
+
+def _share_imports() -> None:
+    """Fork the web processes, which Granian would spawn afresh, so that they share this one's imported code.
+
+    So importing the application must start no thread and make nothing that has to differ between processes.
+    """
+    if sys.platform == "linux":
+        WorkerProcess._spawn_method = "fork"
+        gc.freeze()  # The collector writes to each object it visits, which would copy the shared pages.
 
 
 def run(address: Address, workers: int) -> None:
     """Serve until SIGTERM or Ctrl-C, then finish the requests in flight. Settings come from the environment."""
+    logs.configure("web", Settings.from_env().log_level)
     address.check_free()
     server = Granian(
         APP,
@@ -52,4 +65,5 @@ def run(address: Address, workers: int) -> None:
         log_level=LogLevels.warning,
         log_dictconfig=_LOGGING,
     )
+    _share_imports()
     server.serve(target_loader=partial(_load_app, os.getpid()), wrap_loader=False)

@@ -35,6 +35,7 @@ def tuning(memory_mib: int, free_disk_mib: int) -> dict[str, str]:
         "maintenance_work_mem": f"{min(max(memory_mib // 32, 32), 512)}MB",
         # After each checkpoint, the first change to a page logs all of it. Votes touch pages at random.
         "max_wal_size": f"{min(max(free_disk_mib // 10, 128), 4096)}MB",
+        "wal_buffers": "4MB",  # Small commits flush it long before it fills.
         "checkpoint_timeout": "15min",
         # The outbox turns over thousands of rows a second, and is slow to read until they are vacuumed.
         "autovacuum_naptime": "5s",

@@ -68,9 +68,9 @@ def _download(prefix: Path, settings: Settings) -> None:
     umask = os.umask(0o022)  # Another user may have to run these programs.
     try:
         settings.cache.mkdir(parents=True, exist_ok=True)
-        with locks.held(settings.cache / "download.lock"):
+        with locks.held(settings.cache / "download.lock") as lock:
             if not (prefix / "complete").exists():
-                _install(prefix, settings.conda_channel)
+                _install(prefix, settings.conda_channel, lock)
     except OSError as error:
         raise StartError(
             f"Cannot install the servers in {settings.cache}: {error.strerror}. Set HUBBUB_CACHE to another folder."
@@ -79,12 +79,13 @@ def _download(prefix: Path, settings: Settings) -> None:
         os.umask(umask)
 
 
-def _install(prefix: Path, channel: str) -> None:
+def _install(prefix: Path, channel: str, lock: int) -> None:
     print(f"Installing PostgreSQL and Valkey in {prefix}. This happens once.", file=sys.stderr, flush=True)
     # Programs have their folder written into them, so they cannot be installed elsewhere and moved into place.
     shutil.rmtree(prefix, ignore_errors=True)
     command = python_module("hubbub.runtime.embedded.download", channel, str(prefix), *PACKAGES)
-    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+    # It inherits the lock, so that if this command is killed, the next does not install over it.
+    result = subprocess.run(command, pass_fds=[lock], stdout=subprocess.PIPE, text=True, check=False)
     if result.returncode:
         raise StartError(
             f"Could not download PostgreSQL and Valkey: {result.stdout.strip() or 'the download was cut short'}\n"

@@ -145,8 +145,10 @@ class EmbeddedServer(ABC):
     def _start_keeper(self, turn: int) -> None:
         program = programs.find(self.program, self.settings, self.account)
         with self._way_in() as (home, descriptors):
+            # What `prepare` runs inherits the turn, so that if this command is killed, the next waits for it.
+            arguments = self.prepare(program, home, [turn, *descriptors])
             job = Job(
-                command=[str(program), *self.prepare(program, home, descriptors)],
+                command=[str(program), *arguments],
                 env=self.environment(home),
                 account=self.account,
                 descriptors=descriptors,
