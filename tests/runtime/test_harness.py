@@ -14,7 +14,8 @@ def test_a_browser_reaches_the_shared_site(site, browser):
 
 async def test_stores_are_open_and_migrated(stores):
     assert await stores.db.fetchval("SELECT count(*) FROM outbox") == 0
-    assert await stores.valkey.ping()
+    with redis.Redis.from_url(stores.settings.valkey_url) as valkey:
+        assert valkey.ping()
 
 
 def test_sites_share_nothing(new_site):
