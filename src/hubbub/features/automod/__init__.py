@@ -2,7 +2,7 @@
 
     rules = load(yaml_text)    # slow for a big config: run it in a thread, and keep the result
     facts = Facts(item=Item(...), author=Author(...), community=Community(...), parent=...)
-    outcome = evaluate(rules, facts, acted=hashes)    # in a thread: up to ITEM_SECONDS
+    outcome = evaluate(rules, facts, acted=hashes)    # in a thread: up to ITEM_SECONDS of CPU
 
 - `load` never raises. `rules.rejected` and `rules.warnings` hold a `line` and a `reason` each.
 - `rules.needs` names the costly facts that some rule reads (see `Need`); the others may keep their defaults.

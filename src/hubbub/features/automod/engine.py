@@ -12,6 +12,7 @@ from hubbub.features.automod.outcome import Outcome
 from hubbub.features.automod.placeholders import Filler, Matches
 from hubbub.features.automod.rules import Rule
 
+# Of processor time, so that a busy machine does not make sound rules time out and hold items.
 ITEM_SECONDS = 1.0
 
 
@@ -24,7 +25,7 @@ def evaluate(
         return outcome
     if facts.item.kind == "comment" and facts.parent is None and "parent" in ruleset.needs:
         raise ValueError("these rules need the post that the comment is on, as Facts.parent")
-    deadline = time.monotonic() + seconds
+    deadline = time.thread_time() + seconds
     facts = structs.replace(
         facts, item=_with_unix_lines(facts.item), parent=facts.parent and _with_unix_lines(facts.parent)
     )

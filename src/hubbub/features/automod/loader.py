@@ -12,7 +12,7 @@ from hubbub.features.automod.standards import STANDARDS, Standards
 MAX_CONFIG_BYTES = 512 * 1024
 
 
-class Remark(Struct, frozen=True):
+class Remark(Struct, frozen=True, order=True):
     line: int  # counted from 1: where the fault is, or else where its rule starts
     reason: str
 
@@ -31,23 +31,23 @@ def load(yaml_text: str, standards: Standards = STANDARDS) -> RuleSet:
         return RuleSet(rejected=(Remark(1, f"the config is larger than {MAX_CONFIG_BYTES // 1024} kB"),))
     compiler = Compiler()
     rules: list[Rule] = []
-    rejected: list[RuleError] = []
-    warnings: list[RuleError] = []
+    rejected: list[Remark] = []
+    warnings: list[Remark] = []
     needs: set[Need] = set()
     for line, text in sections(yaml_text):
         draft = Draft(compiler)
         try:
             rule = _read_section(SectionReader(line, text), draft, standards)
         except RuleError as error:
-            rejected.append(error.with_traceback(None))
+            rejected.append(Remark(error.line, error.reason))
             continue
-        warnings += draft.warnings
+        warnings += sorted(Remark(warning.line, warning.reason) for warning in draft.warnings)
         if rule:
             rules.append(rule)
             needs |= draft.needs if draft.can_match else set()
     rules.sort(key=lambda rule: (not rule.removes, -rule.priority))
     template_ids = frozenset(template_id for rule in rules for template_id in rule.template_ids())
-    return RuleSet(tuple(rules), _remarks(rejected), _remarks(warnings), frozenset(needs), template_ids)
+    return RuleSet(tuple(rules), tuple(rejected), tuple(warnings), frozenset(needs), template_ids)
 
 
 def _read_section(reader: SectionReader, draft: Draft, standards: Standards) -> Rule | None:
@@ -62,7 +62,3 @@ def _read_section(reader: SectionReader, draft: Draft, standards: Standards) -> 
     for entry in reader.repeated:
         draft.warn(entry, "is repeated, and only its last value counts")
     return read_rule(source, draft, standards)
-
-
-def _remarks(errors: list[RuleError]) -> tuple[Remark, ...]:
-    return tuple(Remark(error.line, error.reason) for error in sorted(errors, key=lambda error: error.line))

@@ -6,6 +6,8 @@ So each pattern is read token by token first, held to the old dialect, and weigh
 """
 
 import re
+import unicodedata
+from collections.abc import Iterable
 
 import regex
 
@@ -26,6 +28,10 @@ MAX_UNROLLED_PER_CONFIG = 200_000
 # More than a config can hold, unless aliases repeat it.
 MAX_CHARACTERS_PER_CONFIG = 1_000_000
 MAX_GROUP_DEPTH = 40
+# `regex` prepares a run of plain characters in cubic time, which no time-out interrupts: 2,000 take two
+# seconds. Something that always matches, and is not optimised away, cuts longer runs.
+MAX_RUN = 80
+_RUN_BREAK = r"(?:\b|\B)"
 
 _TOKEN = re.compile(
     r"(?P<comment>\(\?#[^)]*+\))"
@@ -36,7 +42,7 @@ _TOKEN = re.compile(
     r"|(?P<close>\))"
     r"|(?P<repeat>(?:[*?+]|\{(?=[0-9,])(?P<least>[0-9]{0,20}+)(?:,[0-9]{0,20}+)?\})[?+]?)"
     r"|(?P<set>\[\^?+\]?+(?:\\.|[^\]\\])*+\])"
-    r"|\\[pPN]\{[\w ^=&-]*+\}|\\.|.",
+    r"|\\(?:[pPN]\{[\w ^=&-]*+\}|[pP]\w|x\w{2}|u\w{4}|U\w{8}|[0-9]{1,3}|.)|.",
     re.DOTALL,
 )
 _ESCAPE_OR_BRACKET = re.compile(r"\\.|\[", re.DOTALL)
@@ -44,6 +50,7 @@ _ESCAPE_OR_BRACKET = re.compile(r"\\.|\[", re.DOTALL)
 _PLAIN_LETTER_ESCAPES = frozenset(f"\\{letter}" for letter in "ceghijklmoqyzCEFGHIJKLMOQRTVXY")
 _REWRITES = {escape: escape[1] for escape in _PLAIN_LETTER_ESCAPES} | {"[": r"\[", "{": r"\{"}
 _FLAGS = {"i": regex.IGNORECASE, "m": regex.MULTILINE}
+_HANGUL = re.compile("[가-힣]")
 
 
 class PatternError(Exception):
@@ -64,7 +71,7 @@ class Compiler:
         if self._characters > MAX_CHARACTERS_PER_CONFIG:
             raise PatternError(f"the config's options pass {MAX_CHARACTERS_PER_CONFIG:,} characters in all")
         flags = regex.VERSION0 | regex.DOTALL | (0 if match_case else regex.IGNORECASE)
-        body = f"({'|'.join(options if is_regex else map(re.escape, options))})"
+        body = f"({'|'.join(options if is_regex else map(_literal, _spellings(options)))})"
         if is_regex:
             body, inline_flags, unrolled = _translate(body)
             flags |= inline_flags
@@ -77,9 +84,46 @@ class Compiler:
             raise PatternError(str(getattr(error, "msg", error))) from None
 
 
+def _spellings(options: list[str]) -> Iterable[str]:
+    """Each option as written, and with its accents composed and decomposed, since keyboards differ."""
+    spellings: dict[str, None] = {}
+    for option in options:
+        spellings[option] = None
+        # Normalising a long row of accents takes quadratic time, and keyboards agree on Hangul.
+        if len(option) <= MAX_RUN and not _HANGUL.search(option):
+            spellings[unicodedata.normalize("NFC", option)] = None
+            spellings[unicodedata.normalize("NFD", option)] = None
+    return spellings
+
+
+def _literal(option: str) -> str:
+    return _RUN_BREAK.join(re.escape(option[at : at + MAX_RUN]) for at in range(0, len(option), MAX_RUN))
+
+
+def _break_runs(tokens: Iterable[tuple[str | None, str]]) -> str:
+    parts: list[str] = []
+    run = 0
+    runs_at_open = [0]
+    for kind, text in tokens:
+        if kind == "close":
+            run = max(run, runs_at_open.pop())
+        elif text == "|":
+            run = runs_at_open[-1]
+        elif kind != "repeat":
+            if run >= MAX_RUN:
+                parts.append(_RUN_BREAK)
+                run = 0
+            if kind == "open":
+                runs_at_open.append(run)
+            else:
+                run += 1
+        parts.append(text)
+    return "".join(parts)
+
+
 def _translate(pattern: str) -> tuple[str, int, int]:
     """The pattern for `regex`, the flags lifted out of it, and how many tokens unrolling will add."""
-    parts: list[str] = []
+    parts: list[tuple[str | None, str]] = []
     flags = unrolled = 0
     weights = [0]  # of each open group
     last = 0  # the weight of what a repeat would apply to
@@ -112,8 +156,8 @@ def _translate(pattern: str) -> tuple[str, int, int]:
                 raise PatternError("unbalanced parenthesis")
             last = weights.pop() if kind == "close" else len(text)
             weights[-1] += last
-        parts.append(_rewrite_set(text) if kind == "set" else _REWRITES.get(text, text))
-    return "".join(parts), flags, unrolled
+        parts.append((kind, _rewrite_set(text) if kind == "set" else _REWRITES.get(text, text)))
+    return _break_runs(parts), flags, unrolled
 
 
 def _least_repeats(token: re.Match[str], weight: int) -> int:

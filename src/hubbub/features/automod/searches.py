@@ -13,6 +13,9 @@ from hubbub.features.automod.patterns import METHODS, PatternError
 from hubbub.features.automod.source import Entry, quoted
 
 SEARCH_SECONDS = 0.25
+# A search keeps the GIL this long before it starts again without it. Getting the GIL back from a busy
+# thread takes 5 ms, which is hundreds of times what a usual search costs.
+QUICK_SECONDS = 0.005
 
 _KEY = re.compile(r"(?P<negated>~?)(?P<name>(?P<fields>[\w+]++)(?:#[^(]*+)?)(?:\((?P<modifiers>[^)]*+)\))?")
 
@@ -32,10 +35,14 @@ class Search(Struct, frozen=True):
     def find(self, texts: list[str], deadline: float) -> regex.Match[str] | None:
         """The first match. Raises TimeoutError when this search, or the item, has used up its time."""
         for text in texts:
-            seconds = min(SEARCH_SECONDS, deadline - time.monotonic())
+            seconds = min(SEARCH_SECONDS, deadline - time.thread_time())
             if seconds <= 0:
                 raise TimeoutError
-            if match := self.pattern.search(text, timeout=seconds, concurrent=True):
+            try:
+                match = self.pattern.search(text, timeout=min(seconds, QUICK_SECONDS), concurrent=False)
+            except TimeoutError:
+                match = self.pattern.search(text, timeout=seconds, concurrent=True)
+            if match:
                 return match
         return None
 

@@ -19,6 +19,11 @@ _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _INTEGER = re.compile(r"[-+]?[0-9]{1,15}")
 _QUOTED_CHARACTERS = 60
+_HINTS = {
+    "```": "leave out the ``` lines",
+    "\t": "use spaces instead of tabs",
+    "\xa0": "replace the no-break space with an ordinary one",
+}
 
 
 class RuleError(Exception):
@@ -113,13 +118,20 @@ class SectionReader:
             # An unclosed bracket or quote is noticed far from where it was opened.
             unclosed = "flow" in str(error.context) or "quoted" in str(error.context)
             line = self._line(error.context_mark if unclosed else error.problem_mark)
-            raise RuleError(line, f"invalid YAML: {error.problem} {error.context or ''}".strip()) from None
+            problem = f"{error.problem} {error.context or ''}".strip()
+            raise RuleError(line, f"invalid YAML: {problem}{self._hint(line)}") from None
         except (yaml.YAMLError, UnicodeError):
             raise RuleError(self._odd_line(), "invalid YAML: it holds a control character") from None
         return found[0] if found else None
 
     def _line(self, mark: object) -> int:
         return min(self._first_line + getattr(mark, "line", 0), self._last_line)
+
+    def _hint(self, line: int) -> str:
+        # The parser may notice a fault only on the next line.
+        end = line - self._first_line + 1
+        nearby = "".join(self._text.split("\n")[max(end - 2, 0) : end])
+        return next((f"; {hint}" for mark, hint in _HINTS.items() if mark in nearby), "")
 
     def _odd_line(self) -> int:
         odd = yaml.reader.Reader.NON_PRINTABLE.search(self._text)
