@@ -244,7 +244,7 @@ ATOMS = [
 def test_patterns_match_as_in_the_standard_library(pattern, tail):
     with warnings.catch_warnings(action="ignore"):
         try:
-            reference = re.compile(f"({pattern})", re.DOTALL)
+            reference = re.compile(pattern, re.DOTALL)
         except re.error:
             assume(False)
     for body in (tail, "a" * 160 + tail):
@@ -253,5 +253,5 @@ def test_patterns_match_as_in_the_standard_library(pattern, tail):
         )
         found = reference.search(body)
         assert [mail.body.partition("\n\n")[2] for mail in outcome.modmail] == (
-            [f"<{found[1]}>"] if found else []
+            [f"<{found[0]}>"] if found else []
         )
