@@ -1,0 +1,35 @@
+"""A cache bounded in bytes."""
+
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import Generic, TypeVar
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+
+class Lru(Generic[K, V]):
+    """Drops what was used longest ago. The newest entry always stays, even if it alone is over budget."""
+
+    def __init__(self, budget: int) -> None:
+        self._budget = budget
+        self._entries: OrderedDict[K, tuple[V, int]] = OrderedDict()
+        self.size = 0
+
+    def get(self, key: K) -> V | None:
+        entry = self._entries.get(key)
+        if entry is None:
+            return None
+        self._entries.move_to_end(key)
+        return entry[0]
+
+    def put(self, key: K, value: V, size: int) -> None:
+        self.discard(key)
+        self._entries[key] = (value, size)
+        self.size += size
+        while self.size > self._budget and len(self._entries) > 1:
+            self.size -= self._entries.popitem(last=False)[1][1]
+
+    def discard(self, key: K) -> None:
+        if (entry := self._entries.pop(key, None)) is not None:
+            self.size -= entry[1]

@@ -1,0 +1,68 @@
+"""Loads accounts as Viewers."""
+
+import math
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Collection
+
+from hubbub.features.access.viewer import NO_BANS, NONE, Filters, Viewer
+from hubbub.features.accounts.store import read_attrs
+from hubbub.infra.postgres import Row, Sql
+
+_LOAD = """
+    SELECT id, name, state, is_admin, created_at, attrs, version,
+        ARRAY(SELECT community_id FROM subscriptions WHERE account_id = a.id),
+        ARRAY(SELECT (role, community_id, date_part('epoch', expires_at)) FROM roles WHERE account_id = a.id),
+        ARRAY(SELECT (kind, target_id) FROM filters WHERE account_id = a.id)
+    FROM accounts a WHERE id = ANY ($1::bigint[]) AND state NOT IN ('deleted', 'imported')
+"""
+# Scripts written without spaces, in which a word has no edges to find.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+
+
+async def load_viewers(sql: Sql, account_ids: Collection[int]) -> dict[int, Viewer]:
+    return {row[0]: _viewer(row) for row in await sql.fetch(_LOAD, account_ids)}
+
+
+def size_of(viewer: Viewer) -> int:
+    """Roughly, in bytes."""
+    ids = len(viewer.moderates) + len(viewer.approved) + len(viewer.bans)
+    if filters := viewer.filters:
+        ids += len(filters.accounts) + len(filters.communities) + len(filters.posts)
+    return 700 + 8 * len(viewer.joined) + 80 * ids
+
+
+def _viewer(row: Row) -> Viewer:
+    id_, name, state, is_admin, created_at, raw_attrs, version, joined, roles, filtered = row
+    attrs = read_attrs(raw_attrs)
+    ids: defaultdict[str, list[int]] = defaultdict(list)
+    for kind, target_id, *_ in (*roles, *filtered):
+        ids[kind].append(target_id)
+
+    def of(kind: str) -> frozenset[int]:
+        return frozenset(ids[kind]) if kind in ids else NONE
+
+    filters = None
+    if filtered or attrs.muted_words or attrs.hide_nsfw:
+        filters = Filters(of("account"), of("community"), of("post"), _any_of(attrs.muted_words), attrs.hide_nsfw)
+    return Viewer(
+        id=id_,
+        name=name,
+        state=state,
+        is_admin=is_admin,
+        created_at=created_at,
+        attrs=attrs,
+        version=version,
+        joined=array("q", joined),
+        moderates=of("moderator"),
+        approved=of("approved"),
+        bans={community: ends or math.inf for role, community, ends in roles if role == "banned"} or NO_BANS,
+        filters=filters,
+    )
+
+
+def _any_of(words: Collection[str]) -> re.Pattern[str] | None:
+    """Whole words only: muting "ass" must not hide "classic"."""
+    patterns = [re.escape(w) if _UNSPACED.search(w) else rf"(?<!\w){re.escape(w)}(?!\w)" for w in words]
+    return re.compile("|".join(patterns), re.IGNORECASE) if patterns else None

@@ -1,0 +1,1 @@
+"""Identity: accounts, passwords, logins and karma."""

@@ -1,0 +1,32 @@
+"""What makes a name or a password acceptable."""
+
+import re
+
+from hubbub.core.errors import Invalid
+
+MIN_PASSWORD = 8
+MAX_PASSWORD = 1024
+
+_USERNAME = re.compile(r"[A-Za-z0-9_-]{3,20}")
+# These would pass for the site itself, or shadow an address.
+_RESERVED = frozenset({"automoderator", "deleted", "removed"})
+
+
+def check_username(typed: str) -> str:
+    name = typed.strip()
+    if not _USERNAME.fullmatch(name):
+        raise Invalid("username", "A username is 3 to 20 ASCII letters, digits, _ or -.")
+    if name.lower() in _RESERVED:
+        raise Invalid("username", f"The username {name} is reserved.")
+    return name
+
+
+def check_password(password: str) -> None:
+    if not MIN_PASSWORD <= len(password) <= MAX_PASSWORD:
+        raise Invalid("password", f"A password is {MIN_PASSWORD} to {MAX_PASSWORD:,} characters long.")
+
+
+def name_key(typed: str) -> str:
+    """The form in which a name is looked up. What cannot be a name gives a key that matches nothing."""
+    name = typed.strip()
+    return name.lower() if name.isascii() and name.isprintable() else ""

@@ -1,0 +1,1 @@
+"""The rows of communities, subscriptions and roles. The writes that use them are in `membership`."""

@@ -1,0 +1,67 @@
+"""SQL for roles: moderators, approved members and bans."""
+
+from datetime import datetime
+
+from hubbub.core.attrs import to_json
+from hubbub.features.accounts import store as accounts
+from hubbub.features.communities.models import Role, RoleHolder
+from hubbub.infra.postgres import Connection, Sql
+
+
+async def grant(
+    conn: Connection,
+    account_id: int,
+    community_id: int,
+    role: Role,
+    *,
+    until: datetime | None = None,
+    **attrs: object,
+) -> bool:
+    """Returns whether the role is new. Granting it again keeps its seniority."""
+    is_new = await conn.fetchval(
+        """
+        INSERT INTO roles (account_id, community_id, role, expires_at, attrs) VALUES ($1, $2, $3, $4, $5)
+        ON CONFLICT (account_id, community_id, role) DO UPDATE
+        SET expires_at = excluded.expires_at, attrs = roles.attrs || excluded.attrs
+        RETURNING old.role IS NULL
+        """,
+        account_id,
+        community_id,
+        role,
+        until,
+        to_json(attrs),
+    )
+    await accounts.touch(conn, account_id)
+    return bool(is_new)
+
+
+async def revoke(conn: Connection, account_id: int, community_id: int, role: Role) -> bool:
+    """Returns whether the account had the role."""
+    had = await conn.fetchval(
+        "DELETE FROM roles WHERE account_id = $1 AND community_id = $2 AND role = $3 RETURNING true",
+        account_id,
+        community_id,
+        role,
+    )
+    if had:
+        await accounts.touch(conn, account_id)
+    return bool(had)
+
+
+async def holders(
+    sql: Sql, community_id: int, role: Role, *, since: datetime | None = None, limit: int = 1000
+) -> list[RoleHolder]:
+    """Most senior first."""
+    rows = await sql.fetch(
+        """
+        SELECT account_id, created_at, expires_at, coalesce(attrs ->> 'reason', '') FROM roles
+        WHERE community_id = $1 AND role = $2 AND created_at > coalesce($3::timestamptz, '-infinity')
+            AND coalesce(expires_at, 'infinity') > now()
+        ORDER BY created_at LIMIT $4
+        """,
+        community_id,
+        role,
+        since,
+        limit,
+    )
+    return [RoleHolder(*row) for row in rows]

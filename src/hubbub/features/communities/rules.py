@@ -1,0 +1,21 @@
+"""What makes a community's name acceptable."""
+
+import re
+
+from hubbub.core.errors import Invalid
+
+MAX_TITLE = 100
+MAX_DESCRIPTION = 5120
+
+_NAME = re.compile(r"[A-Za-z0-9_]{3,21}")
+# These are addresses of the site, or break the way Reddit clients read a permalink.
+RESERVED_NAMES = frozenset({"all", "mod", "popular", "friends", "comments", "gallery"})
+
+
+def check_name(typed: str) -> str:
+    name = typed.strip()
+    if not _NAME.fullmatch(name):
+        raise Invalid("name", "A community's name is 3 to 21 ASCII letters, digits or _.")
+    if name.lower() in RESERVED_NAMES:
+        raise Invalid("name", f"The name {name} is reserved.")
+    return name

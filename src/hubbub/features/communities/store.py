@@ -1,0 +1,101 @@
+"""SQL for communities and subscriptions."""
+
+from collections.abc import Collection
+
+from hubbub.core.attrs import AttrsReader, to_json
+from hubbub.core.errors import Conflict
+from hubbub.core.ids import time_of
+from hubbub.features.accounts import store as accounts
+from hubbub.features.accounts.rules import name_key
+from hubbub.features.communities.models import Community, CommunityAttrs, CommunityType
+from hubbub.infra.postgres import Connection, Row, Sql
+
+_COLUMNS = "c.id, c.name, c.type, c.members, c.created_at, c.attrs"
+_read_attrs = AttrsReader(CommunityAttrs)
+
+
+def _community(row: Row) -> Community:
+    id_, name, kind, members, created_at, attrs = row
+    return Community(id_, name, kind, members, created_at, _read_attrs(attrs))
+
+
+async def by_ids(sql: Sql, ids: Collection[int]) -> dict[int, Community]:
+    """Profiles are found too."""
+    if not ids:
+        return {}
+    rows = await sql.fetch(f"SELECT {_COLUMNS} FROM communities c WHERE id = ANY ($1::bigint[])", ids)
+    found = {row[0]: _community(row) for row in rows}
+    if len(found) < len(ids):
+        owners = await accounts.by_ids(sql, [id_ for id_ in ids if id_ not in found])
+        found |= {id_: Community.profile_of(account) for id_, account in owners.items()}
+    return found
+
+
+async def by_names(sql: Sql, names: Collection[str]) -> dict[str, Community]:
+    """Keyed by `name_key`."""
+    rows = await sql.fetch(
+        f"""
+        SELECT {_COLUMNS} FROM community_names n JOIN communities c ON c.id = n.community_id
+        WHERE n.name = ANY ($1::text[])
+        """,
+        [name_key(name) for name in names],
+    )
+    return {name_key(row["name"]): _community(row) for row in rows}
+
+
+async def largest(sql: Sql, *, below: tuple[int, int], words: str, limit: int) -> list[Community]:
+    """By (members, id), falling. With `words`, only those whose name, title or description holds them."""
+    rows = await sql.fetch(
+        f"""
+        SELECT {_COLUMNS} FROM communities c
+        WHERE (members, id) < ($1, $2) AND ($3 = '' OR strpos(
+            lower(concat_ws(' ', name, attrs ->> 'title', attrs ->> 'description')), lower($3)
+        ) > 0)
+        ORDER BY members DESC, id DESC LIMIT $4
+        """,
+        *below,
+        words,
+        limit,
+    )
+    return [_community(row) for row in rows]
+
+
+async def insert(conn: Connection, community_id: int, name: str, kind: CommunityType, **attrs: object) -> None:
+    reserved = await conn.fetchval(
+        "INSERT INTO community_names (name, community_id) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING true",
+        name_key(name),
+        community_id,
+    )
+    if not reserved:
+        raise Conflict(f"The name {name} is taken.", field="name")
+    await conn.execute(
+        "INSERT INTO communities (id, name, type, created_at, attrs) VALUES ($1, $2, $3, $4, $5)",
+        community_id,
+        name,
+        kind,
+        time_of(community_id),
+        to_json(attrs),
+    )
+
+
+async def update_attrs(conn: Connection, community_id: int, **changes: object) -> None:
+    await conn.execute(
+        "UPDATE communities SET attrs = attrs || $2::jsonb WHERE id = $1", community_id, to_json(changes)
+    )
+
+
+async def set_type(conn: Connection, community_id: int, kind: CommunityType) -> None:
+    await conn.execute("UPDATE communities SET type = $2 WHERE id = $1", community_id, kind)
+
+
+async def set_subscribed(conn: Connection, account_id: int, community_id: int, subscribed: bool) -> None:
+    change = (
+        "INSERT INTO subscriptions (account_id, community_id) VALUES ($1, $2) ON CONFLICT DO NOTHING"
+        if subscribed
+        else "DELETE FROM subscriptions WHERE account_id = $1 AND community_id = $2"
+    )
+    if await conn.fetchval(f"{change} RETURNING true", account_id, community_id):
+        await accounts.touch(conn, account_id)
+        await conn.execute(
+            "UPDATE communities SET members = members + $2 WHERE id = $1", community_id, 1 if subscribed else -1
+        )

@@ -1,0 +1,1 @@
+"""Lists made for one member."""

@@ -1,0 +1,1 @@
+"""Ranked lists of posts and comments."""

@@ -1,0 +1,1 @@
+"""Creating and joining communities, and giving roles in them."""

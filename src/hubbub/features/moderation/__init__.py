@@ -1,0 +1,1 @@
+"""Screening, and what moderators do."""

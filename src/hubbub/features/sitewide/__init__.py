@@ -1,0 +1,1 @@
+"""Settings of the whole site that admins change while it runs."""

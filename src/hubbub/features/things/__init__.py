@@ -1,0 +1,1 @@
+"""Posts and comments, and the life they share: written, screened, edited, removed, deleted."""

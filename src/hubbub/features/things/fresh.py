@@ -1,0 +1,45 @@
+"""New items that shared lists may not hold yet. Their author's pages add them from here.
+
+A row lasts until every consumer that places the item has done so, however long the worker is away, and
+then until the copies made before that have expired.
+"""
+
+from collections.abc import Collection
+
+from hubbub.features.things.models import Ref
+from hubbub.infra.postgres import Connection, Sql, columns
+
+LISTINGS = 1
+THREADS = 2
+# Longer than a process keeps a list, a tree or a shared page.
+LINGER_SECONDS = 3.0
+
+
+async def add(conn: Connection, author_id: int, ref: Ref) -> None:
+    await conn.execute(
+        "INSERT INTO fresh_items (account_id, post_id, comment_id, awaits) VALUES ($1, $2, $3, $4)",
+        author_id,
+        *ref,
+        LISTINGS | THREADS if ref.comment_id else LISTINGS,
+    )
+
+
+async def placed(conn: Connection, consumer: int, items: Collection[tuple[int, int, int]]) -> None:
+    """Each item is (author, post, comment), and has been screened and written to the consumer's structure."""
+    if items:
+        await conn.execute(
+            """
+            UPDATE fresh_items f SET awaits = awaits & ~$1::smallint, expires_at = CASE
+                WHEN awaits = $1 THEN clock_timestamp() + make_interval(secs => $2) ELSE expires_at END
+            FROM unnest($3::bigint[], $4::bigint[], $5::bigint[]) AS item (account_id, post_id, comment_id)
+            WHERE (f.account_id, f.post_id, f.comment_id) = (item.account_id, item.post_id, item.comment_id)
+                AND awaits & $1 <> 0
+            """,
+            consumer,
+            LINGER_SECONDS,
+            *columns(sorted(items)),
+        )
+
+
+async def expire(sql: Sql) -> None:
+    await sql.execute("DELETE FROM fresh_items WHERE expires_at < now()")

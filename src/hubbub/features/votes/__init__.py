@@ -1,0 +1,1 @@
+"""Votes: cast in shared commits, and counted by the worker."""

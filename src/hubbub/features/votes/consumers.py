@@ -1,0 +1,20 @@
+"""The counter: folds votes into totals and karma, updating each item once a batch."""
+
+from collections.abc import Iterable, Sequence
+
+from hubbub.features.accounts import store as accounts
+from hubbub.features.things import changes
+from hubbub.features.votes import store
+from hubbub.infra.events import Batch, Consumer
+from hubbub.infra.postgres import Connection
+
+
+async def count_votes(batch: Batch) -> None:
+    await apply_totals(batch.conn, await store.copy_by_item(batch.conn, batch.of(store.CAST)))
+
+
+async def apply_totals(conn: Connection, differences: Iterable[Sequence[int]]) -> None:
+    await accounts.add_karma(conn, await changes.add_votes(conn, differences))
+
+
+CONSUMERS = [Consumer("counter", count_votes, pace=1.0, batch_size=20_000)]

@@ -1,0 +1,98 @@
+"""Sharing one round trip, or one piece of work, among concurrent requests."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Hashable, Sequence
+from typing import Any, Generic, TypeVar
+
+from hubbub.core.errors import Unavailable
+
+Ask = TypeVar("Ask")
+Answer = TypeVar("Answer")
+K = TypeVar("K", bound=Hashable)
+
+MAX_BATCH = 256
+MAX_WAITING = 4096
+
+
+class Batcher(Generic[Ask, Answer]):
+    """Runs one batch at a time; what arrives meanwhile forms the next. A lone caller waits for nobody.
+
+    A batch starts after each of its asks was made, so an answer is never older than its question.
+    `run` answers in order; an exception in place of an answer fails that caller alone.
+    """
+
+    def __init__(self, run: Callable[[list[Ask]], Awaitable[Sequence[Answer | Exception]]]) -> None:
+        self._run = run
+        self._loop = asyncio.get_running_loop()
+        self._waiting: list[tuple[Ask, asyncio.Future[Answer]]] = []
+        self._task: asyncio.Task[None] | None = None
+
+    def __call__(self, ask: Ask) -> asyncio.Future[Answer]:
+        if len(self._waiting) >= MAX_WAITING:
+            raise Unavailable("The site is overloaded.")
+        future: asyncio.Future[Answer] = self._loop.create_future()
+        self._waiting.append((ask, future))
+        if self._task is None:
+            self._task = self._loop.create_task(self._drain())
+        return future
+
+    async def _drain(self) -> None:
+        try:
+            while self._waiting:
+                batch, self._waiting = self._waiting[:MAX_BATCH], self._waiting[MAX_BATCH:]
+                try:
+                    answers = await self._run([ask for ask, _ in batch])
+                except Exception as error:
+                    if isinstance(error, Unavailable):
+                        # Those behind would only wait out the same outage again.
+                        batch, self._waiting = batch + self._waiting, []
+                    answers = [error] * len(batch)
+                for (_, future), answer in zip(batch, answers, strict=True):
+                    if future.done():
+                        continue
+                    if isinstance(answer, Exception):
+                        future.set_exception(answer)
+                    else:
+                        future.set_result(answer)
+        finally:
+            self._task = None
+
+
+class SingleFlight(Generic[K, Answer]):
+    """One piece of work per key at a time. It goes on even if the request that began it goes away."""
+
+    def __init__(self) -> None:
+        self._flying: dict[K, asyncio.Task[Answer]] = {}
+
+    def start(self, key: K, work: Callable[[], Coroutine[Any, Any, Answer]]) -> asyncio.Task[Answer]:
+        task = self._flying.get(key)
+        if task is None:
+            task = self._flying[key] = asyncio.create_task(work())
+            task.add_done_callback(lambda done: self._landed(key, done))
+        return task
+
+    def join(self, key: K, work: Callable[[], Coroutine[Any, Any, Answer]]) -> Awaitable[Answer]:
+        return asyncio.shield(self.start(key, work))
+
+    def _landed(self, key: K, task: asyncio.Task[Answer]) -> None:
+        del self._flying[key]
+        if not task.cancelled():
+            task.exception()  # Waiters get it; with none, the next caller meets the same failure.
+
+
+class Throttle:
+    """Lets a few costly jobs run at once, and sheds those that would wait too long."""
+
+    def __init__(self, at_once: int, patience: float) -> None:
+        self._slots = asyncio.Semaphore(at_once)
+        self._patience = patience
+
+    async def __aenter__(self) -> None:
+        try:
+            async with asyncio.timeout(self._patience):
+                await self._slots.acquire()
+        except TimeoutError:
+            raise Unavailable("The site is overloaded.") from None
+
+    async def __aexit__(self, *_: object) -> None:
+        self._slots.release()

@@ -1,0 +1,100 @@
+"""The one loop behind every consumer: take a batch, call the handler, acknowledge."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+
+import structlog
+
+from hubbub.core.errors import Unavailable
+from hubbub.infra.events import outbox
+from hubbub.infra.events.models import Batch, Consumer, Event
+from hubbub.infra.events.outbox import Delivery
+from hubbub.infra.postgres import Connection
+from hubbub.infra.postgres.database import is_outage
+from hubbub.infra.stores import Stores
+
+# Polling, because NOTIFY would make all committing writers queue for one lock.
+POLL_SECONDS = 0.05
+OUTAGE_SECONDS = 0.5
+MAX_ATTEMPTS = 5
+FIRST_RETRY_SECONDS = 0.25
+
+log = structlog.get_logger()
+
+
+async def run_consumers(stores: Stores, consumers: Sequence[Consumer]) -> None:
+    """Runs until cancelled. Each queue's batches run on their own, so a slow consumer delays no other."""
+    idle = {consumer.queue: consumer for consumer in consumers}
+
+    async def work(consumer: Consumer) -> None:
+        try:
+            await _catch_up(stores, consumer)
+        except Exception as error:
+            if not is_outage(error):
+                log.exception("consumer failed", queue=consumer.queue)
+            await asyncio.sleep(OUTAGE_SECONDS)
+        idle[consumer.queue] = consumer
+
+    async with asyncio.TaskGroup() as tasks:
+        while True:
+            try:
+                for queue in await outbox.queues_with_work(stores.db, list(idle)):
+                    tasks.create_task(work(idle.pop(queue)))
+            except Unavailable:
+                await asyncio.sleep(OUTAGE_SECONDS)
+            await asyncio.sleep(POLL_SECONDS)
+
+
+async def drain(stores: Stores, consumers: Sequence[Consumer]) -> None:
+    """Handles events until these queues have none due. Safe beside a running worker."""
+    by_queue = {consumer.queue: consumer for consumer in consumers}
+    while queues := await outbox.queues_with_work(stores.db, list(by_queue)):
+        if not sum([await run_batch(stores, by_queue[queue]) for queue in queues]):
+            await asyncio.sleep(POLL_SECONDS)
+
+
+async def _catch_up(stores: Stores, consumer: Consumer) -> None:
+    while True:
+        began = time.monotonic()
+        if await run_batch(stores, consumer) < consumer.batch_size:
+            await asyncio.sleep(began + consumer.pace - time.monotonic())
+            return
+
+
+async def run_batch(stores: Stores, consumer: Consumer) -> int:
+    """Returns how many events it took. An outage raises, and leaves them all in the queue."""
+    async with stores.db.transaction() as conn:
+        deliveries = await outbox.take(conn, consumer.queue, consumer.batch_size)
+        if deliveries:
+            await _deliver(stores, conn, consumer, deliveries)
+    return len(deliveries)
+
+
+async def _deliver(stores: Stores, conn: Connection, consumer: Consumer, deliveries: list[Delivery]) -> None:
+    """Halves a failing batch until the events at fault stand alone."""
+    by_topic: defaultdict[str, list[Event]] = defaultdict(list)
+    for topic, event, _ in deliveries:
+        by_topic[topic].append(event)
+    try:
+        async with conn.transaction():
+            await consumer.handle(Batch(stores, conn, by_topic))
+    except Exception as error:
+        if is_outage(error):
+            raise
+        if len(deliveries) == 1:
+            await _set_aside(conn, consumer.queue, deliveries[0], error)
+            return
+        middle = len(deliveries) // 2
+        await _deliver(stores, conn, consumer, deliveries[:middle])
+        await _deliver(stores, conn, consumer, deliveries[middle:])
+
+
+async def _set_aside(conn: Connection, queue: str, delivery: Delivery, error: Exception) -> None:
+    if delivery.attempts + 1 < MAX_ATTEMPTS:
+        log.warning("event failed", queue=queue, topic=delivery.topic, error=repr(error))
+        await outbox.put_back(conn, queue, delivery, FIRST_RETRY_SECONDS * 2**delivery.attempts)
+    else:
+        log.error("event parked", queue=queue, topic=delivery.topic, exc_info=error)
+        await outbox.park(conn, queue, delivery, repr(error))
