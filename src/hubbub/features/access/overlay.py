@@ -49,7 +49,9 @@ _MARKS = f"""
     ARRAY(SELECT {_ITEM_ID} FROM saves WHERE {_IN_SCOPE})
 """
 _REQUESTS = "$2::int[], $3::int[], $4::bigint[], $5::bigint[]"
-_READ_MARKS = f"SELECT r.n, {_MARKS} FROM unnest({_REQUESTS}) WITH ORDINALITY AS r (first, last, top, account_id, n)"
+_READ_MARKS = (
+    f"SELECT r.n, {_MARKS} FROM unnest({_REQUESTS}) WITH ORDINALITY AS r (first, last, top, account_id, n)"
+)
 _READ_LOGINS = f"""
     SELECT r.n, a.version, a.unread, a.uncached_until > now(),
         ARRAY(

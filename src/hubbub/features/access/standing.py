@@ -12,7 +12,7 @@ from hubbub.infra.postgres import Row, Sql
 
 _LOAD = """
     SELECT id, name, state, is_admin, created_at, attrs, version,
-        ARRAY(SELECT community_id FROM subscriptions WHERE account_id = a.id),
+        ARRAY(SELECT community_id FROM subscriptions WHERE account_id = a.id ORDER BY created_at DESC),
         ARRAY(SELECT (role, community_id, date_part('epoch', expires_at)) FROM roles WHERE account_id = a.id),
         ARRAY(SELECT (kind, target_id) FROM filters WHERE account_id = a.id)
     FROM accounts a WHERE id = ANY ($1::bigint[]) AND state NOT IN ('deleted', 'imported')
@@ -45,7 +45,9 @@ def _viewer(row: Row) -> Viewer:
 
     filters = None
     if filtered or attrs.muted_words or attrs.hide_nsfw:
-        filters = Filters(of("account"), of("community"), of("post"), _any_of(attrs.muted_words), attrs.hide_nsfw)
+        filters = Filters(
+            of("account"), of("community"), of("post"), _any_of(attrs.muted_words), attrs.hide_nsfw
+        )
     return Viewer(
         id=id_,
         name=name,

@@ -34,7 +34,7 @@ class Viewer(Struct, frozen=True, kw_only=True, gc=False):
     created_at: datetime = EPOCH
     attrs: AccountAttrs = AccountAttrs()
     version: int = 0
-    joined: Sequence[int] = ()
+    joined: Sequence[int] = ()  # Newest first.
     moderates: frozenset[int] = NONE
     approved: frozenset[int] = NONE
     bans: Mapping[int, float] = NO_BANS  # Community to the Unix time at which the ban ends.

@@ -15,6 +15,8 @@ class AccountAttrs(Struct, frozen=True, gc=False):
     private: bool = False  # Only approved followers see the posts on its profile.
     hide_nsfw: bool = False
     muted_words: tuple[str, ...] = ()
+    personalised: bool = True  # Whether what it reads may shape its best feed.
+    invite: int | None = None  # The invite that it signed up with.
 
 
 class Account(Struct, frozen=True, gc=False):

@@ -74,7 +74,9 @@ async def set_password_hash(conn: Connection, account_id: int, password_hash: st
 
 
 async def has_admin(sql: Sql) -> bool:
-    return bool(await sql.fetchval("SELECT EXISTS (SELECT FROM accounts WHERE is_admin AND state = 'active')"))
+    return bool(
+        await sql.fetchval("SELECT EXISTS (SELECT FROM accounts WHERE is_admin AND state = 'active')")
+    )
 
 
 async def set_admin(conn: Connection, account_id: int, is_admin: bool) -> None:

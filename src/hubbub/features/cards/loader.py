@@ -37,7 +37,9 @@ class CardLoader:
         missing = refs
         if cached:
             get = self._cache.get
-            cards = [kept[0] if (kept := get(ref[1] or ref[0])) and kept[1] > oldest else None for ref in refs]
+            cards = [
+                kept[0] if (kept := get(ref[1] or ref[0])) and kept[1] > oldest else None for ref in refs
+            ]
             missing = [ref for ref, card in zip(refs, cards, strict=True) if card is None]
         if missing:
             read = await self._read(missing)

@@ -1,7 +1,7 @@
 """Ids and a viewer in; visible items out."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import Any, cast
 
 from hubbub.core.errors import NotFound
 from hubbub.features.access import gate
@@ -11,6 +11,8 @@ from hubbub.features.cards.models import Card, CommentCard, PostCard
 from hubbub.features.cards.views import for_viewer, is_filtered, placeholder
 from hubbub.features.things.models import Ref, Thing
 from hubbub.infra.stores import Stores
+
+REFILL_CHUNK = 50
 
 
 async def listed(
@@ -41,21 +43,43 @@ async def listed(
     return shown
 
 
+async def first_listed(
+    stores: Stores, viewer: Viewer, refs: Refs, count: int, **options: Any
+) -> list[Card[Thing]]:
+    """The first `count` of `listed`, loading no more candidates than it takes."""
+    shown = await listed(stores, viewer, refs[:count], **options)
+    for start in range(count, len(refs), REFILL_CHUNK):
+        if len(shown) >= count:
+            break
+        shown += await listed(stores, viewer, refs[start : start + REFILL_CHUNK], **options)
+    return shown[:count]
+
+
 async def listed_posts(stores: Stores, viewer: Viewer, post_ids: Sequence[int]) -> list[PostCard]:
     return cast("list[PostCard]", await listed(stores, viewer, [(post_id, 0) for post_id in post_ids]))
 
 
-async def opened(stores: Stores, viewer: Viewer, refs: Refs, *, anew: bool = False) -> list[Card[Thing]]:
+async def opened(
+    stores: Stores,
+    viewer: Viewer,
+    refs: Refs,
+    *,
+    anew: bool = False,
+    withheld: list[Card[Thing]] | None = None,
+) -> list[Card[Thing]]:
     """The items that the viewer may open by id. Their filters do not apply. `anew` follows a write."""
-    return [
-        for_viewer(viewer, card)
-        for card in await _load(stores, viewer, refs, anew=anew)
-        if gate.can_open(viewer, card.thing, card.community)
-    ]
+    shown = []
+    for card in await _load(stores, viewer, refs, anew=anew):
+        allowed = gate.can_open(viewer, card.thing, card.community)
+        if withheld is not None and (not allowed or card.thing.draft is not None):
+            withheld.append(card)
+        if allowed:
+            shown.append(for_viewer(viewer, card))
+    return shown
 
 
-async def open_one(stores: Stores, viewer: Viewer, ref: Ref, *, anew: bool = False) -> Card[Thing]:
-    for card in await opened(stores, viewer, [ref], anew=anew):
+async def open_one(stores: Stores, viewer: Viewer, ref: Ref, **options: Any) -> Card[Thing]:
+    for card in await opened(stores, viewer, [ref], **options):
         return card
     raise NotFound("comment" if ref.comment_id else "post")
 

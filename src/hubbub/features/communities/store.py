@@ -60,7 +60,9 @@ async def largest(sql: Sql, *, below: tuple[int, int], words: str, limit: int) -
     return [_community(row) for row in rows]
 
 
-async def insert(conn: Connection, community_id: int, name: str, kind: CommunityType, **attrs: object) -> None:
+async def insert(
+    conn: Connection, community_id: int, name: str, kind: CommunityType, **attrs: object
+) -> None:
     reserved = await conn.fetchval(
         "INSERT INTO community_names (name, community_id) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING true",
         name_key(name),
@@ -97,5 +99,7 @@ async def set_subscribed(conn: Connection, account_id: int, community_id: int, s
     if await conn.fetchval(f"{change} RETURNING true", account_id, community_id):
         await accounts.touch(conn, account_id)
         await conn.execute(
-            "UPDATE communities SET members = members + $2 WHERE id = $1", community_id, 1 if subscribed else -1
+            "UPDATE communities SET members = members + $2 WHERE id = $1",
+            community_id,
+            1 if subscribed else -1,
         )

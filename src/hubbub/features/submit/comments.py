@@ -53,7 +53,7 @@ def _parent_ref(post_id: int, parent_id: str | None) -> Ref:
 async def _parent_to_answer(conn: Connection, viewer: Viewer, ref: Ref) -> Thing:
     found = await things.load(conn, {Ref(ref.post_id), ref}, with_text=False)
     post = found.get(ref.post_id)
-    community = post and (await communities.by_ids(conn, [post.community_id])).get(post.community_id)
+    community = (await communities.by_ids(conn, [post.community_id])).get(post.community_id) if post else None
     if not isinstance(post, Post) or community is None or not gate.can_open(viewer, post, community):
         raise NotFound("post")
     parent = found.get(ref.id)

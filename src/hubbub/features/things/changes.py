@@ -1,7 +1,7 @@
 """Every update of a post or comment, each with its event. The caller has authorised it."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from hubbub.core.attrs import to_json
@@ -66,7 +66,7 @@ async def update_attrs(conn: Connection, refs: Iterable[Ref], **changes: object)
     await emit(conn, CHANGED, [Ref(*row[:2]) for row in rows])
 
 
-async def add_votes(conn: Connection, changes: Iterable[Sequence[int]]) -> list[tuple[int, int, int]]:
+async def add_votes(conn: Connection, changes: Iterable[Iterable[int]]) -> list[tuple[int, int, int]]:
     """Each change is (post, comment, ups, downs, karma), one an item. Returns it as `add_karma` takes it."""
     rows = await _update(
         conn,
@@ -116,7 +116,7 @@ async def _announce(conn: Connection, rows: list[Row]) -> list[Ref]:
 
 async def _update(
     conn: Connection,
-    rows: Iterable[Sequence[Any]],
+    rows: Iterable[Iterable[Any]],
     inputs: dict[str, str],
     assignments: str,
     *,

@@ -29,7 +29,9 @@ async def locate(sql: Sql, public_id: str) -> Ref:
 async def with_community(sql: Sql, ref: Ref) -> tuple[Thing, Community]:
     """What the gate's `refusal_*` functions take. The caller must ask one of them."""
     thing = (await store.load(sql, [ref])).get(ref.id)
-    community = thing and (await communities.by_ids(sql, [thing.community_id])).get(thing.community_id)
+    community = (
+        (await communities.by_ids(sql, [thing.community_id])).get(thing.community_id) if thing else None
+    )
     if thing is None or community is None:
         raise NotFound("item")
     return thing, community

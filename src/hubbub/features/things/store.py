@@ -9,7 +9,9 @@ from hubbub.core.links import Link
 from hubbub.features.things.models import Comment, Post, PostAttrs, PostKind, Ref, Thing, ThingAttrs
 from hubbub.infra.postgres import Connection, Sql, columns
 
-_SHARED = "t.id, community_id, author_id, state, listed, revision, screened, ups, downs, created_at, edited_at"
+_SHARED = (
+    "t.id, community_id, author_id, state, listed, revision, screened, ups, downs, created_at, edited_at"
+)
 _TEXT = {True: "body, body_html, draft, draft_html", False: "'', '', NULL, NULL"}
 _POSTS = {
     with_text: f"""
@@ -54,7 +56,7 @@ async def posts_of_comments(sql: Sql, comment_ids: Collection[int]) -> dict[int,
     if not comment_ids:
         return {}
     rows = await sql.fetch("SELECT id, post_id FROM comment_posts WHERE id = ANY ($1::bigint[])", comment_ids)
-    return {id_: post_id for id_, post_id in rows}
+    return {row[0]: row[1] for row in rows}
 
 
 async def posts_with_url(sql: Sql, community_id: int, url: str, limit: int = 5) -> list[int]:

@@ -35,7 +35,9 @@ def _batcher(stores: Stores) -> Batcher[_Ballot, None]:
     async def commit(ballots: list[_Ballot]) -> list[Problem | None]:
         async with stores.db.connection() as conn:
             post_of = await things.posts_of_comments(conn, [b.item_id for b in ballots if b.on_comment])
-            refs = [(post_of.get(id_, 0), id_) if on_comment else (id_, 0) for _, id_, on_comment, _ in ballots]
+            refs = [
+                (post_of.get(id_, 0), id_) if on_comment else (id_, 0) for _, id_, on_comment, _ in ballots
+            ]
             items = await things.load(conn, set(refs), with_text=False)
             homes = await communities.by_ids(conn, {item.community_id for item in items.values()})
             refusals: list[Problem | None] = []
@@ -47,7 +49,12 @@ def _batcher(stores: Stores) -> Batcher[_Ballot, None]:
                     continue
                 refusals.append(gate.refusal_to_vote(viewer, item, homes[item.community_id]))
                 if refusals[-1] is None:
-                    last_votes[viewer.id, item_id] = (viewer.id, *ref, direction, int(item.author_id != viewer.id))
+                    last_votes[viewer.id, item_id] = (
+                        viewer.id,
+                        *ref,
+                        direction,
+                        int(item.author_id != viewer.id),
+                    )
             await store.cast(conn, last_votes.values())
         return refusals
 

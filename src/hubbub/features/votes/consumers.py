@@ -1,6 +1,6 @@
 """The counter: folds votes into totals and karma, updating each item once a batch."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from hubbub.features.accounts import store as accounts
 from hubbub.features.things import changes
@@ -13,7 +13,7 @@ async def count_votes(batch: Batch) -> None:
     await apply_totals(batch.conn, await store.copy_by_item(batch.conn, batch.of(store.CAST)))
 
 
-async def apply_totals(conn: Connection, differences: Iterable[Sequence[int]]) -> None:
+async def apply_totals(conn: Connection, differences: Iterable[Iterable[int]]) -> None:
     await accounts.add_karma(conn, await changes.add_votes(conn, differences))
 
 

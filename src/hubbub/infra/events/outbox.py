@@ -26,7 +26,9 @@ def append_sql(topic: str, rows: str) -> str:
     """
 
 
-_APPEND = append_sql("$1", "SELECT part, events::bigint[] FROM unnest($2::int[], $3::text[]) AS u (part, events)")
+_APPEND = append_sql(
+    "$1", "SELECT part, events::bigint[] FROM unnest($2::int[], $3::text[]) AS u (part, events)"
+)
 _BRACES = str.maketrans("[]", "{}")
 
 

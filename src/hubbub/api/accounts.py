@@ -1,0 +1,79 @@
+"""Accounts and logins."""
+
+from datetime import datetime
+
+from litestar import delete, get, post
+from msgspec import Struct
+
+from hubbub.api.requests import ApiRequest
+from hubbub.core.ids import format_id
+from hubbub.features.accounts import actions, store, tokens
+from hubbub.infra.stores import Stores
+from hubbub.web.replies import Reply
+
+
+class Credentials(Struct):
+    username: str
+    password: str
+
+
+class Token(Struct):
+    token: str
+
+
+class UserOut(Struct):
+    id: str
+    username: str
+    karma: int
+    post_karma: int
+    comment_karma: int
+    created_at: datetime
+    bio: str
+    is_admin: bool
+    imported: bool
+
+
+async def user_out(stores: Stores, name: str) -> UserOut:
+    account = await store.by_name(stores.db, name)
+    karma = await store.karma_of(stores.db, account.id)
+    return UserOut(
+        format_id("u", account.id),
+        account.name,
+        karma.total,
+        karma.posts,
+        karma.comments,
+        account.created_at,
+        account.attrs.bio,
+        account.is_admin,
+        account.state == "imported",
+    )
+
+
+@post("/v1/accounts", summary="Sign up")
+async def sign_up(request: ApiRequest, data: Credentials) -> Reply[Token]:
+    return request.reply(Token(await actions.sign_up(request.stores, data.username, data.password)), 201)
+
+
+@post("/v1/sessions", summary="Log in")
+async def log_in(request: ApiRequest, data: Credentials) -> Reply[Token]:
+    return request.reply(Token(await actions.log_in(request.stores, data.username, data.password)), 201)
+
+
+@delete("/v1/sessions/current", summary="Log out")
+async def log_out(request: ApiRequest) -> None:
+    await request.member()
+    await tokens.close_session(request.stores.db, tokens.credential_of(request.token or ""))
+
+
+@get("/v1/me", summary="Your account")
+async def me(request: ApiRequest) -> Reply[UserOut]:
+    return request.reply(await user_out(request.stores, (await request.member()).name))
+
+
+@get("/v1/users/{name:str}", summary="An account")
+async def user(request: ApiRequest, name: str) -> Reply[UserOut]:
+    await request.viewer()
+    return request.reply(await user_out(request.stores, name))
+
+
+ROUTES = [sign_up, log_in, log_out, me, user]

@@ -1,0 +1,99 @@
+"""Communities, and joining them."""
+
+from datetime import datetime
+
+from litestar import delete, get, post, put
+from msgspec import Struct
+
+from hubbub.api.requests import After, ApiRequest, IdempotencyKey, Limit
+from hubbub.features.access.queries import community_named
+from hubbub.features.communities.models import Community, CommunityType, Rule
+from hubbub.features.listings.models import PAGE_SIZE
+from hubbub.features.membership import actions, queries
+from hubbub.features.membership.actions import NewCommunity
+from hubbub.web.replies import Reply
+
+
+class CommunityOut(Struct):
+    name: str
+    title: str
+    description: str
+    description_html: str
+    type: CommunityType
+    members: int
+    joined: bool
+    rules: tuple[Rule, ...]
+    nsfw: bool
+    imported: bool
+    created_at: datetime
+
+
+class CommunityPage(Struct):
+    communities: list[CommunityOut]
+    after: str | None
+
+
+class Moderators(Struct):
+    moderators: list[str]
+
+
+def community_out(community: Community, *, joined: bool) -> CommunityOut:
+    attrs = community.attrs
+    return CommunityOut(
+        community.name,
+        attrs.title or community.name,
+        attrs.description,
+        attrs.description_html,
+        community.type,
+        community.members,
+        joined,
+        attrs.rules,
+        attrs.nsfw,
+        attrs.imported,
+        community.created_at,
+    )
+
+
+@post("/v1/communities", summary="Create a community")
+async def create(request: ApiRequest, data: NewCommunity, key: IdempotencyKey = None) -> Reply[CommunityOut]:
+    community = await actions.create_community(request.stores, await request.member(), data, key)
+    return request.reply(community_out(community, joined=True), 201)
+
+
+@get("/v1/communities", summary="Communities, largest first")
+async def directory(
+    request: ApiRequest, q: str = "", limit: Limit = PAGE_SIZE, after: After = None
+) -> Reply[CommunityPage]:
+    viewer = await request.viewer()
+    found, cursor = await queries.directory(request.stores, viewer, words=q, limit=limit, after=after)
+    return request.reply(
+        CommunityPage([community_out(c, joined=c.id in viewer.joined) for c in found], cursor)
+    )
+
+
+@get("/v1/communities/{name:str}", summary="A community")
+async def about(request: ApiRequest, name: str) -> Reply[CommunityOut]:
+    viewer = await request.viewer()
+    community = await community_named(request.stores, viewer, name)
+    return request.reply(community_out(community, joined=community.id in viewer.joined))
+
+
+@get("/v1/communities/{name:str}/moderators", summary="A community's moderators, most senior first")
+async def moderators(request: ApiRequest, name: str) -> Reply[Moderators]:
+    community = await community_named(request.stores, await request.viewer(), name)
+    return request.reply(
+        Moderators([each.name for each in await queries.moderators(request.stores, community)])
+    )
+
+
+@put("/v1/communities/{name:str}/members/me", status_code=204, summary="Join a community")
+async def join(request: ApiRequest, name: str) -> None:
+    await actions.join(request.stores, await request.member(), name)
+
+
+@delete("/v1/communities/{name:str}/members/me", summary="Leave a community")
+async def leave(request: ApiRequest, name: str) -> None:
+    await actions.leave(request.stores, await request.member(), name)
+
+
+ROUTES = [create, directory, about, moderators, join, leave]

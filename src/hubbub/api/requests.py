@@ -1,0 +1,60 @@
+"""What API handlers share: their request, their parameters and their replies."""
+
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from litestar.params import Parameter
+from litestar.types import Scope
+
+from hubbub.core.errors import Unauthorized
+from hubbub.features.listings.models import MAX_PAGE_SIZE
+from hubbub.web.failures import as_problem, headers_for
+from hubbub.web.replies import PRIVATE, Reply, compressed_reply
+from hubbub.web.requests import HubbubRequest
+from hubbub.web.surfaces import Surface, bearer_token
+
+T = TypeVar("T")
+
+JSON = Surface(
+    b"application/json", token_in=bearer_token, token_header=b"authorization", refuses_bad_tokens=True
+)
+
+Limit = Annotated[int, Parameter(ge=1, le=MAX_PAGE_SIZE)]
+After = Annotated[str | None, Parameter(description="The `after` of the page before.")]
+IdempotencyKey = Annotated[
+    str | None,
+    Parameter(header="Idempotency-Key", description="A repeat with the same key returns the first result."),
+]
+
+encode = msgspec.json.Encoder().encode
+
+
+class ApiRequest(HubbubRequest):
+    __slots__ = ()
+    surface = JSON
+
+    def reply(self, value: T, status: int = 200) -> Reply[T]:
+        """JSON for this caller alone."""
+        return compressed_reply(dict(self.scope["headers"]), status, JSON.private_headers, encode(value))
+
+
+class ProblemDocument(msgspec.Struct, omit_defaults=True):
+    """RFC 9457."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    field: str | None = None
+
+
+def problem_reply(scope: Scope, error: Exception) -> Reply[Any]:
+    problem = as_problem(scope, error)
+    headers = [(b"content-type", b"application/problem+json"), PRIVATE, *headers_for(problem)]
+    if isinstance(problem, Unauthorized):
+        headers.append((b"www-authenticate", b"Bearer"))
+    status = problem.status
+    # A message may quote what was sent, which need not be text.
+    detail = str(problem).encode(errors="replace").decode()
+    document = ProblemDocument("about:blank", status.phrase, status.value, detail, problem.field)
+    return Reply(status.value, headers, encode(document))

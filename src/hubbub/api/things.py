@@ -1,0 +1,101 @@
+"""Writing, reading and voting on single posts and comments."""
+
+from typing import Any
+
+from litestar import delete, get, patch, post, put
+from msgspec import Struct
+
+from hubbub.api.requests import JSON, ApiRequest, IdempotencyKey
+from hubbub.api.shapes import CommentOut, PostOut, render_whole, thing_out
+from hubbub.features.access.overlay import Scope, marks_of
+from hubbub.features.access.viewer import Viewer
+from hubbub.features.cards import queries as cards
+from hubbub.features.cards.models import Card
+from hubbub.features.listings.views import ViewCounter
+from hubbub.features.submit.comments import NewComment, submit_comment
+from hubbub.features.submit.posts import NewPost, submit_post
+from hubbub.features.things import actions
+from hubbub.features.things.models import Ref, Thing
+from hubbub.features.things.queries import locate, post_id_of
+from hubbub.features.votes.actions import vote
+from hubbub.web.pages import Page
+from hubbub.web.replies import Reply
+
+
+class Edit(Struct):
+    body: str
+
+
+class Vote(Struct):
+    direction: int
+
+
+class MyVote(Struct):
+    my_vote: int
+
+
+async def item_reply(request: ApiRequest, viewer: Viewer, ref: Ref, status: int = 200) -> Reply[Any]:
+    """An item as it is after a write."""
+    card = await cards.open_one(request.stores, viewer, ref, anew=True)
+    marks = await marks_of(request.stores, viewer, Scope([ref.post_id], bool(ref.comment_id)))
+    return request.reply(thing_out(card, marks.get(ref.id, 0)), status)
+
+
+@post("/v1/communities/{name:str}/posts", summary="Submit a post")
+async def submit(request: ApiRequest, name: str, data: NewPost, key: IdempotencyKey = None) -> Reply[PostOut]:
+    viewer = await request.member()
+    return await item_reply(request, viewer, await submit_post(request.stores, viewer, name, data, key), 201)
+
+
+@post("/v1/posts", summary="Submit a post to your profile")
+async def submit_to_profile(request: ApiRequest, data: NewPost, key: IdempotencyKey = None) -> Reply[PostOut]:
+    viewer = await request.member()
+    return await item_reply(request, viewer, await submit_post(request.stores, viewer, None, data, key), 201)
+
+
+@post("/v1/posts/{id:str}/comments", summary="Comment on a post, or reply to a comment")
+async def comment(
+    request: ApiRequest, id: str, data: NewComment, key: IdempotencyKey = None
+) -> Reply[CommentOut]:
+    viewer = await request.member()
+    ref = await submit_comment(request.stores, viewer, post_id_of(id), data, key)
+    return await item_reply(request, viewer, ref, 201)
+
+
+@get("/v1/posts/{id:str}", summary="A post")
+async def read_post(request: ApiRequest, id: str) -> Reply[PostOut]:
+    stores, post_id = request.stores, post_id_of(id)
+    views = stores.part(ViewCounter)
+
+    async def build(viewer: Viewer) -> Page:
+        withheld: list[Card[Thing]] = []
+        card = await cards.open_one(stores, viewer, Ref(post_id), withheld=withheld)
+        return Page([card], render_whole, withheld, card.community, post_id, lambda _: views.count(post_id))
+
+    return await request.page(build)
+
+
+@get("/v1/things/{id:str}", summary="A post or a comment")
+async def read_thing(request: ApiRequest, id: str) -> Reply[PostOut | CommentOut]:
+    return await item_reply(request, await request.viewer(), await locate(request.stores.db, id))
+
+
+@patch("/v1/things/{id:str}", summary="Edit your post or comment")
+async def edit(request: ApiRequest, id: str, data: Edit) -> Reply[PostOut | CommentOut]:
+    viewer, ref = await request.member(), await locate(request.stores.db, id)
+    await actions.edit(request.stores, viewer, ref, data.body)
+    return await item_reply(request, viewer, ref)
+
+
+@delete("/v1/things/{id:str}", summary="Delete your post or comment")
+async def withdraw(request: ApiRequest, id: str) -> None:
+    await actions.delete(request.stores, await request.member(), await locate(request.stores.db, id))
+
+
+@put("/v1/things/{id:str}/vote", summary="Vote 1, -1, or 0 to take a vote back")
+async def cast_vote(request: ApiRequest, id: str, data: Vote) -> Reply[MyVote]:
+    await vote(request.stores, await request.member(), id, data.direction)
+    return Reply(200, JSON.private_headers, b'{"my_vote":%d}' % data.direction)
+
+
+ROUTES = [submit, submit_to_profile, comment, read_post, read_thing, edit, withdraw, cast_vote]

@@ -1,0 +1,52 @@
+"""Reading the mod log."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from hubbub.core.cursors import CursorFormat
+from hubbub.core.ids import MAX_ID
+from hubbub.features.access.queries import community_to_moderate
+from hubbub.features.access.viewer import Viewer
+from hubbub.features.accounts import store as accounts
+from hubbub.features.modlog import store as modlog
+from hubbub.features.things.models import Ref
+from hubbub.infra.stores import Stores
+
+_CURSOR = CursorFormat(b"M", "q")
+
+
+class LogLine(Struct):
+    id: int
+    created_at: datetime
+    action: str
+    reason: str
+    moderator: str | None
+    user: str | None
+    ref: Ref | None
+
+
+async def read_log(
+    stores: Stores, viewer: Viewer, name: str, *, limit: int, after: str | None = None
+) -> tuple[list[LogLine], str | None]:
+    """Newest first, for the community's moderators alone."""
+    community = await community_to_moderate(stores, viewer, name)
+    (before,) = _CURSOR.unpack(after) if after else (MAX_ID,)
+    entries = await modlog.newest(stores.db, community.id, before=before, limit=limit + 1)
+    people = await accounts.by_ids(
+        stores.db, {id_ for e in entries for id_ in (e.what.moderator_id, e.what.account_id) if id_}
+    )
+    names: dict[int | None, str] = {id_: account.name for id_, account in people.items()}
+    lines = [
+        LogLine(
+            entry.id,
+            entry.created_at,
+            entry.what.action,
+            entry.what.reason,
+            names.get(entry.what.moderator_id),
+            names.get(entry.what.account_id),
+            Ref(entry.what.post_id, entry.what.comment_id or 0) if entry.what.post_id else None,
+        )
+        for entry in entries[:limit]
+    ]
+    return lines, _CURSOR.pack(lines[-1].id) if len(entries) > limit else None

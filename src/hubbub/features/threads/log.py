@@ -1,0 +1,87 @@
+"""A thread's index in Valkey: one string, of a header and then records.
+
+The worker appends the records that changed, and each web process reads only what was appended since its
+last look, so neither pays for the size of the thread. Records carry versions and their order does not
+matter. A rebuild therefore cannot race with events: it creates the log, reads the rows, and appends them.
+"""
+
+import secrets
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from hubbub.infra.stores import Stores
+from hubbub.infra.valkey import Script
+
+TOKEN_BYTES = 12
+# The token tells one log from its successor. Then comes the size of the rebuild, or dashes while it runs.
+HEADER_BYTES = TOKEN_BYTES + 12
+BUILD_SECONDS = 120
+LIFE_SECONDS = 86_400
+# A log that has outgrown its thread by this much is dropped, and its next reader builds a compact one.
+GROWTH_FACTOR = 4
+GROWTH_BYTES = 256 << 10
+
+_TAIL = Script(f"""
+if redis.call('EXISTS', KEYS[1]) == 0 then
+    redis.call('SET', KEYS[1], ARGV[3] .. string.rep('-', {HEADER_BYTES - TOKEN_BYTES}), 'EX', {BUILD_SECONDS})
+end
+local header = redis.call('GETRANGE', KEYS[1], 0, {HEADER_BYTES - 1})
+local offset = string.sub(header, 1, {TOKEN_BYTES}) == ARGV[1] and ARGV[2] or {HEADER_BYTES}
+return {{header, redis.call('GETRANGE', KEYS[1], offset, -1)}}
+""")
+_FILL = Script(f"""
+if redis.call('GETRANGE', KEYS[1], 0, {TOKEN_BYTES - 1}) ~= ARGV[1] then return 0 end
+redis.call('SETRANGE', KEYS[1], {TOKEN_BYTES}, string.format('%0{HEADER_BYTES - TOKEN_BYTES}d', #ARGV[2]))
+redis.call('EXPIRE', KEYS[1], {LIFE_SECONDS})
+return redis.call('APPEND', KEYS[1], ARGV[2])
+""")
+_APPEND = Script(f"""
+if redis.call('EXISTS', KEYS[1]) == 0 then return end
+local size = redis.call('APPEND', KEYS[1], ARGV[1])
+local built = tonumber(redis.call('GETRANGE', KEYS[1], {TOKEN_BYTES}, {HEADER_BYTES - 1}))
+if built and size > built * {GROWTH_FACTOR} + {GROWTH_BYTES} then redis.call('DEL', KEYS[1]) end
+""")
+
+
+class Bookmark(NamedTuple):
+    token: bytes = b""
+    offset: int = 0
+
+
+class Tail(NamedTuple):
+    records: bytes
+    bookmark: Bookmark
+    # Whether the records go on from the given bookmark, rather than start from the beginning.
+    continues: bool
+    is_filled: bool
+    is_new: bool  # This call created the log, and should fill it.
+
+
+def key_of(generation: str, post_id: int) -> str:
+    return f"{generation}:thread:{post_id}"
+
+
+async def tail(stores: Stores, post_id: int, since: Bookmark) -> Tail:
+    offered = secrets.token_hex(TOKEN_BYTES // 2).encode()
+    key = key_of(await stores.valkey.generation(), post_id)
+    header, records = await stores.valkey.call(_TAIL([key], *since, offered))
+    token = header[:TOKEN_BYTES]
+    continues = token == since.token
+    offset = (since.offset if continues else HEADER_BYTES) + len(records)
+    return Tail(records, Bookmark(token, offset), continues, not header.endswith(b"-"), token == offered)
+
+
+async def fill(stores: Stores, post_id: int, bookmark: Bookmark, records: bytes) -> Bookmark:
+    """Returns the bookmark, moved past these records if nothing came between."""
+    key = key_of(await stores.valkey.generation(), post_id)
+    size = await stores.valkey.call(_FILL([key], bookmark.token, records))
+    return Bookmark(bookmark.token, size) if size == bookmark.offset + len(records) else bookmark
+
+
+async def update(stores: Stores, records: Mapping[int, bytes], dropped: Iterable[int] = ()) -> None:
+    """Appends to the logs that exist, by post, and drops others. Making a missing one would look whole."""
+    generation = await stores.valkey.current_generation()
+    await stores.valkey.pipeline(
+        [_APPEND([key_of(generation, post_id)], of_post) for post_id, of_post in records.items()]
+        + [("UNLINK", key_of(generation, post_id)) for post_id in dropped]
+    )

@@ -1,0 +1,37 @@
+"""A thread's index as the rows define it. PostgreSQL packs the records, which spares Python a row each."""
+
+from collections.abc import Iterable, Sequence
+
+from hubbub.features.threads.tree import MODERATOR_SHIFT
+from hubbub.infra.postgres import Row, Sql, columns
+
+_RECORDS = f"""
+    string_agg(
+        int8send(id) || int8send(coalesce(parent_id, 0)) || int4send(depth) || int4send(version)
+        || int4send(listed::int + ((listed OR state IN ('held', 'removed'))::int << {MODERATOR_SHIFT}))
+        || int4send(ups - downs) || float4send(best(ups, downs)::float4)
+        || float4send(controversy(ups, downs)::float4),
+        ''
+    )
+"""
+_GIVEN = "unnest($1::bigint[], $2::bigint[]) AS given (post_id, id) JOIN comments USING (post_id, id)"
+
+
+async def all_records(sql: Sql, post_id: int) -> bytes:
+    return await sql.fetchval(f"SELECT {_RECORDS} FROM comments WHERE post_id = $1", post_id) or b""
+
+
+async def records_by_post(sql: Sql, refs: Iterable[Sequence[int]]) -> dict[int, bytes]:
+    arrays = columns({(ref[0], ref[1]) for ref in refs})
+    rows = arrays and await sql.fetch(f"SELECT post_id, {_RECORDS} FROM {_GIVEN} GROUP BY post_id", *arrays)
+    return {row[0]: row[1] for row in rows}
+
+
+async def screened_with_authors(sql: Sql, refs: Iterable[Sequence[int]]) -> list[Row]:
+    """(author, post, comment) of those that have been through screening."""
+    if arrays := columns(refs):
+        return await sql.fetch(
+            f"SELECT author_id, post_id, id FROM {_GIVEN} WHERE screened > 0 AND author_id IS NOT NULL",
+            *arrays,
+        )
+    return []

@@ -1,0 +1,198 @@
+"""Chooses a page of a thread under a budget, and leaves a stub at every cut. Pure."""
+
+import heapq
+import math
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, count, islice
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from hubbub.features.threads.tree import COUNT_MASK, KEYS, MODERATOR_SHIFT, CommentSort, Key, Node, Tree
+
+STUB_CHILDREN = 100
+MAX_HOISTED = 4
+
+# Every candidate has a price, and the cheapest is taken next. A top-level comment costs one more than the
+# one before it. A reply costs more the deeper it is, and the more its top-level comment has had already,
+# so that one argument cannot eat the page.
+REPLY_PRICE = 3
+DEPTH_PRICE = 2
+BRANCH_PRICE = 2
+
+
+class Place(NamedTuple):
+    """A point among one parent's replies. It names those that were put first, so that none comes twice."""
+
+    parent: int
+    hoisted: tuple[int, ...]
+    after: Key = (-math.inf, -1)
+
+
+class Stub(Struct):
+    parent: int  # 0 at the top.
+    count: int  # How many comments it hides, at any depth.
+    children: list[int]  # The first hidden direct replies.
+    after: Place | None  # Where those that `children` has no room for begin.
+    start: Place | None  # Where all that it hides begins.
+
+
+class Choice(Struct):
+    comments: list[tuple[int, int]]  # (id, level from 0), each followed by its replies.
+    stubs: dict[int, Stub]  # By parent.
+
+
+class TreeView:
+    """A tree in one order, for one viewer."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        sort: CommentSort,
+        *,
+        moderator: bool,
+        forced: Collection[int],
+        hoisted: Sequence[int],
+    ) -> None:
+        """`forced` comments count whatever their state. `hoisted` ones go first under their parents."""
+        self.tree = tree
+        self._sort = sort
+        self._shift = MODERATOR_SHIFT if moderator else 0
+        present = (tree.nodes[id_] for id_ in forced if id_ in tree.nodes)
+        self._forced = {node.id: 1 for node in present if not node.own >> self._shift & 1}
+        self._added = dict(tree.spread_upward(self._forced))
+        self._hoisted: dict[int, list[int]] = {}
+        for id_ in dict.fromkeys(hoisted):
+            if id_ in tree.nodes:
+                self._hoisted.setdefault(tree.nodes[id_].parent, []).append(id_)
+
+    def weight(self, node: Node) -> int:
+        return (node.weight >> self._shift & COUNT_MASK) + self._added.get(node.id, 0)
+
+    def weight_below(self, node: Node) -> int:
+        return self.weight(node) - (node.own >> self._shift & 1) - self._forced.get(node.id, 0)
+
+    def start_of(self, parent: int) -> Place:
+        return Place(parent, tuple(self._hoisted.get(parent, ())[:MAX_HOISTED]))
+
+    def replies(self, place: Place) -> Iterator[tuple[Key, Node]]:
+        """The replies after a place that show, or have something below them that does."""
+        for rank, id_ in enumerate(place.hoisted):
+            node = self.tree.nodes.get(id_)
+            if node and node.parent == place.parent and (-math.inf, rank) > place.after and self.weight(node):
+                yield (-math.inf, rank), node
+        key = KEYS[self._sort]
+        ordered = self.tree.replies(place.parent, self._sort)
+        for index in range(bisect_right(ordered, place.after, key=key), len(ordered)):
+            node = ordered[index]
+            if self.weight(node) and node.id not in place.hoisted:
+                yield key(node), node
+
+
+class _Siblings(Struct):
+    """The replies of one parent, as far as they have been taken."""
+
+    place: Place | None
+    rest: Iterator[tuple[Key, Node]]
+    hidden: int
+    level: int
+    taken: list[tuple[int, "_Siblings | None"]] = []
+    price: int = 0
+    branch: list[int] = []  # One number, shared by a branch: how many comments it has had.
+    last_key: Key | None = None
+
+
+def walk_from(view: TreeView, place: Place, *, budget: int, depth: int, stub_size: int) -> Choice:
+    """The replies from a place on."""
+    parent = view.tree.nodes.get(place.parent)
+    if parent is None:
+        return Choice([], {})
+    from_start = place == view.start_of(place.parent)
+    hidden = view.weight_below(parent) if from_start else sum(view.weight(n) for _, n in view.replies(place))
+    return _walk(
+        view, _Siblings(place, view.replies(place), hidden, 0), place.parent, 0, budget, depth, stub_size
+    )
+
+
+def walk_these(
+    view: TreeView, siblings: Sequence[Node], then: Place | None, *, budget: int, depth: int, stub_size: int
+) -> Choice:
+    """Exactly these replies of one parent, as far as the budget goes, and a stub for those from `then` on."""
+    key = then.after if then else (0.0, 0)
+    named = {node.id for node in siblings}
+    given = [(key, node) for node in siblings if view.weight(node)]
+    later = [pair for pair in view.replies(then) if pair[1].id not in named] if then else []
+    top = _Siblings(then, chain(given, later), sum(view.weight(node) for _, node in chain(given, later)), 0)
+    parent = siblings[0].parent if siblings else then.parent if then else 0
+    return _walk(view, top, parent, min(len(given), budget) or -1, budget, depth, stub_size)
+
+
+def _walk(
+    view: TreeView, top: _Siblings, parent: int, exactly: int, budget: int, depth: int, stub_size: int
+) -> Choice:
+    """`exactly` is how many of `top` to take; 0 leaves it to their price, and -1 takes none."""
+    serial = count()
+    offers: list[tuple[int, int, _Siblings]] = []
+    cuts = {parent: top}
+
+    def take(siblings: _Siblings) -> None:
+        pair = next(siblings.rest, None)
+        if pair is None:
+            siblings.hidden = 0
+            return
+        siblings.last_key, node = pair
+        siblings.hidden -= view.weight(node)
+        branch = [0] if siblings is top else siblings.branch
+        branch[0] += 1
+        replies = None
+        if below := view.weight_below(node):
+            place = view.start_of(node.id)
+            replies = cuts[node.id] = _Siblings(
+                place, view.replies(place), below, siblings.level + 1, [], siblings.price, branch
+            )
+            if replies.level < depth:
+                offer(replies)
+        siblings.taken.append((node.id, replies))
+        if siblings is top and exactly:
+            siblings.price += 1
+        elif siblings.hidden > 0:
+            offer(siblings)
+
+    def offer(siblings: _Siblings) -> None:
+        siblings.price += REPLY_PRICE + DEPTH_PRICE * (siblings.level - 1) if siblings.level else 1
+        had = siblings.branch[0] if siblings.level else 0
+        heapq.heappush(offers, (siblings.price + BRANCH_PRICE * had, next(serial), siblings))
+
+    for _ in range(exactly):
+        take(top)
+    if not exactly:
+        offer(top)
+    for _ in range(budget - max(exactly, 0)):
+        if not offers:
+            break
+        take(heapq.heappop(offers)[2])
+    stubs = (_stub(id_, siblings, stub_size) for id_, siblings in cuts.items() if siblings.hidden > 0)
+    return Choice(_in_reading_order(top), {stub.parent: stub for stub in stubs if stub.children})
+
+
+def _stub(parent: int, siblings: _Siblings, size: int) -> Stub:
+    place = siblings.place
+    hidden = list(islice(siblings.rest, size + 1))
+    after = place._replace(after=hidden[size - 1][0]) if place and len(hidden) > size else None
+    start = place._replace(after=siblings.last_key) if place and siblings.last_key else place
+    return Stub(parent, siblings.hidden, [node.id for _, node in hidden[:size]], after, start)
+
+
+def _in_reading_order(top: _Siblings) -> list[tuple[int, int]]:
+    comments = []
+    path = [iter(top.taken)]
+    while path:
+        taken = next(path[-1], None)
+        if taken is None:
+            path.pop()
+            continue
+        comments.append((taken[0], len(path) - 1))
+        if taken[1] is not None:
+            path.append(iter(taken[1].taken))
+    return comments

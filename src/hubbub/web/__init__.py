@@ -1,0 +1,1 @@
+"""What the website and the APIs share: logins, shared pages with their overlays, and replies."""

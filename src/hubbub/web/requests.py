@@ -1,0 +1,46 @@
+"""The request object that handlers take."""
+
+from typing import Any, ClassVar
+
+from litestar import Request
+
+from hubbub.core.errors import Unauthorized
+from hubbub.features.access.overlay import NO_SCOPE
+from hubbub.features.access.viewer import Viewer
+from hubbub.infra.stores import Stores
+from hubbub.web.page_cache import Build, PageCache
+from hubbub.web.replies import Reply
+from hubbub.web.surfaces import Surface
+
+MAX_BODY_BYTES = 1_000_000
+
+
+class HubbubRequest(Request[Any, Any, Any]):
+    """Each interface subclasses it with its own surface."""
+
+    __slots__ = ()
+    surface: ClassVar[Surface]
+
+    @property
+    def stores(self) -> Stores:
+        stores: Stores = self.scope["litestar_app"].state["stores"]
+        return stores
+
+    @property
+    def token(self) -> str | None:
+        return self.surface.token_in(dict(self.scope["headers"]))
+
+    async def viewer(self) -> Viewer:
+        """Whoever is asking, logged in or not, for a read that no one shares."""
+        return (await self.surface.log_in(self.stores, self.token, NO_SCOPE))[0]
+
+    async def member(self) -> Viewer:
+        """The logged-in account, as the database has it now."""
+        viewer, _ = await self.surface.log_in(self.stores, self.token, None)
+        if not viewer.id:
+            raise Unauthorized("Log in first.")
+        return viewer
+
+    async def page(self, build: Build, *, personal: bool = False) -> Reply[Any]:
+        """Answers a GET through the page cache. `build` must not refer to the request."""
+        return await self.stores.part(PageCache).serve(self.scope, self.surface, build, personal=personal)

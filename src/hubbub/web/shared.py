@@ -1,0 +1,116 @@
+"""The body that all viewers of a page share, and the overlay that makes it one viewer's."""
+
+import hashlib
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+from hubbub.core.ids import format_id
+from hubbub.features.access.overlay import MINE, NO_MARKS, Marks
+from hubbub.features.access.viewer import VISITOR, Viewer
+from hubbub.features.cards.models import Card
+from hubbub.features.cards.views import is_filtered
+from hubbub.web.pages import Page, rendering
+from hubbub.web.replies import GZIPPED, SMALLEST_TO_COMPRESS, Reply, accepts_gzip, gzip
+from hubbub.web.surfaces import RequestHeaders, Surface
+
+
+class SharedBody:
+    """Built for a visitor, so it holds nothing that anyone may not see."""
+
+    def __init__(self, page: Page, surface: Surface, read_began: float) -> None:
+        self.page = page
+        self.read_began = read_began
+        self.scope = page.scope
+        self._surface = surface
+        pieces = page.for_viewer(VISITOR, NO_MARKS)
+        self.body = b"".join(pieces)
+        self._starts = [0, *accumulate(map(len, pieces))]
+        self._blanks: list[int] = []
+        self._card_at: dict[int, int] = {}
+        self._by_author: dict[int | None, list[int]] = {}
+        self._communities = {page.community.id} if page.community else set()
+        for index, part in enumerate(page.parts):
+            if type(part) is Card:
+                self._communities.add(part.thing.community_id)
+                if not part.is_placeholder:
+                    self._card_at[part.thing.id] = index
+                    self._by_author.setdefault(part.thing.author_id, []).append(part.thing.id)
+            elif type(part) is not bytes:
+                self._blanks.append(index)
+        self._withheld_in = {card.thing.community_id for card in page.withheld}
+        self._communities |= self._withheld_in
+        # A profile's id is its owner's, and they may see all that is on it.
+        self._would_see_more = {card.thing.author_id for card in page.withheld} | self._withheld_in
+
+    def suits(self, viewer: Viewer) -> bool:
+        """Whether this member would see the same items as a visitor. If in any doubt, no."""
+        if viewer.uncached or viewer.is_admin or viewer.id in self._would_see_more:
+            return False
+        thread = self.page.thread
+        if viewer.fresh and (not thread or any(ref[0] == thread for ref in viewer.fresh)):
+            return False
+        if viewer.moderates or viewer.approved or viewer.bans:
+            if not self._communities.isdisjoint([*viewer.moderates, *viewer.bans]):
+                return False
+            community = self.page.community
+            if not self._withheld_in.isdisjoint(viewer.approved) or (
+                community and community.id in viewer.approved
+            ):
+                return False
+        filters = viewer.filters
+        return filters is None or not any(is_filtered(viewer, filters, card) for card in self.page.cards)
+
+    def with_overlay(self, viewer: Viewer, marks: Marks) -> bytes:
+        """Only the parts that differ for this viewer are touched."""
+        own = self._by_author.get(viewer.id, ())
+        if not (marks or own or self._blanks):
+            return self.body
+        parts: Any = self.page.parts
+        swaps = {index: parts[index](viewer) for index in self._blanks}
+        for item_id in (*marks, *own):
+            if (index := self._card_at.get(item_id)) is not None:
+                mine = marks.get(item_id, 0) | (MINE if item_id in own else 0)
+                swaps[index] = rendering(parts[index], self.page.render, mine)
+        if not swaps:
+            return self.body
+        pieces: list[bytes | memoryview] = []
+        body, done = memoryview(self.body), 0
+        for index in sorted(swaps):
+            pieces += (body[done : self._starts[index]], swaps[index])
+            done = self._starts[index + 1]
+        pieces.append(body[done:])
+        return b"".join(pieces)
+
+    def public_reply(self, request_headers: RequestHeaders) -> Reply[Any]:
+        known = request_headers.get(b"if-none-match")
+        if known is not None and self._tag in known:
+            return Reply(304, self._headers)
+        return self._gzipped if accepts_gzip(request_headers) else self._plain
+
+    @cached_property
+    def _tag(self) -> bytes:
+        return b'"%s"' % hashlib.sha1(self.body, usedforsecurity=False).hexdigest()[:20].encode()
+
+    @cached_property
+    def _headers(self) -> list[tuple[bytes, bytes]]:
+        # A CDN can drop every page that shows a post, or belongs to a community, by these keys.
+        keys = [
+            format_id("p", post_id) for post_id in self.scope.post_ids or filter(None, [self.page.thread])
+        ]
+        keys += ["site", f"r_{self.page.community.name.lower()}"] if self.page.community else ["site"]
+        return [
+            *self._surface.public_headers,
+            (b"etag", b"W/" + self._tag),
+            (b"surrogate-key", " ".join(keys).encode()),
+        ]
+
+    @cached_property
+    def _plain(self) -> Reply[Any]:
+        return Reply(200, self._headers, self.body)
+
+    @cached_property
+    def _gzipped(self) -> Reply[Any]:
+        if len(self.body) < SMALLEST_TO_COMPRESS:
+            return self._plain
+        return Reply(200, [*self._headers, GZIPPED], gzip(self.body, level=2))

@@ -1,0 +1,55 @@
+"""What differs between the interfaces that serve pages."""
+
+from collections.abc import Callable, Mapping
+
+from hubbub.core.errors import Unauthorized
+from hubbub.features.access.overlay import NO_MARKS, Marks, Overlays, Scope
+from hubbub.features.access.viewer import VISITOR, Viewer
+from hubbub.features.accounts.tokens import credential_of
+from hubbub.infra.stores import Stores
+from hubbub.web.replies import PRIVATE, Headers
+
+RequestHeaders = Mapping[bytes, bytes]
+
+# With a process's own 2 s, this keeps every cache layer together inside the 5 s that a removal may take.
+PUBLIC = (b"cache-control", b"public, max-age=0, s-maxage=1, stale-while-revalidate=1")
+
+
+class Surface:
+    def __init__(
+        self,
+        content_type: bytes,
+        *,
+        token_in: Callable[[RequestHeaders], str | None],
+        token_header: bytes,
+        refuses_bad_tokens: bool,
+        headers: Headers = (),
+    ) -> None:
+        """Unless it `refuses_bad_tokens`, a request with one is served as a visitor's."""
+        self.token_in = token_in
+        self.refuses_bad_tokens = refuses_bad_tokens
+        always = [
+            (b"content-type", content_type),
+            (b"vary", b"accept-encoding, " + token_header),
+            (b"x-content-type-options", b"nosniff"),
+            *headers,
+        ]
+        self.public_headers: Headers = [*always, PUBLIC]
+        self.private_headers: Headers = [*always, PRIVATE]
+
+    async def log_in(self, stores: Stores, token: str | None, scope: Scope | None) -> tuple[Viewer, Marks]:
+        """The token's viewer, with their marks in `scope`. A write passes None, and reads less."""
+        if token is not None:
+            if found := await stores.part(Overlays).login((credential_of(token), scope)):
+                return found
+            if self.refuses_bad_tokens:
+                raise Unauthorized("The token is not valid. It may have been revoked.")
+        return VISITOR, NO_MARKS
+
+
+def bearer_token(headers: RequestHeaders) -> str | None:
+    header = headers.get(b"authorization")
+    if header is None:
+        return None
+    scheme, _, token = header.decode("latin-1").strip().partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
