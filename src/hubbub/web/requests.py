@@ -5,9 +5,12 @@ from typing import Any, ClassVar
 from litestar import Request
 
 from hubbub.core.errors import Unauthorized
+from hubbub.features.access import gate, limits
 from hubbub.features.access.overlay import NO_SCOPE
 from hubbub.features.access.viewer import Viewer
+from hubbub.infra.keyed_hash import KeyedHash
 from hubbub.infra.stores import Stores
+from hubbub.web.addresses import origin_of
 from hubbub.web.page_cache import Build, PageCache
 from hubbub.web.replies import Reply
 from hubbub.web.surfaces import Surface
@@ -39,7 +42,24 @@ class HubbubRequest(Request[Any, Any, Any]):
         viewer, _ = await self.surface.log_in(self.stores, self.token, None)
         if not viewer.id:
             raise Unauthorized("Log in first.")
+        if self.method != "GET":
+            await limits.spend_for_member(self.stores, viewer, "write")
         return viewer
+
+    async def admin(self) -> Viewer:
+        viewer = await self.member()
+        gate.enforce(gate.refusal_to_administer(viewer))
+        return viewer
+
+    async def limit(self, action: limits.OpenAction, username: str = "") -> None:
+        """For what takes no login. Raises RateLimited."""
+        address = origin_of(self.scope, self.stores.settings.trusted_proxies).address
+        await limits.spend_for_address(self.stores, address, action, username)
+
+    async def network(self) -> int:
+        """A keyed hash of the caller's network."""
+        stores = self.stores
+        return await stores.part(KeyedHash).of(origin_of(self.scope, stores.settings.trusted_proxies).network)
 
     async def page(self, build: Build, *, personal: bool = False) -> Reply[Any]:
         """Answers a GET through the page cache. `build` must not refer to the request."""

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Mapping
 
 from hubbub.core.errors import Unauthorized
+from hubbub.features.access.limits import ACCOUNT_READS
 from hubbub.features.access.overlay import NO_MARKS, Marks, Overlays, Scope
 from hubbub.features.access.viewer import VISITOR, Viewer
 from hubbub.features.accounts.tokens import credential_of
+from hubbub.infra.rate_limits import RateLimiter
 from hubbub.infra.stores import Stores
 from hubbub.web.replies import PRIVATE, Headers
 
@@ -41,6 +43,8 @@ class Surface:
         """The token's viewer, with their marks in `scope`. A write passes None, and reads less."""
         if token is not None:
             if found := await stores.part(Overlays).login((credential_of(token), scope)):
+                if stores.settings.rate_limits:
+                    stores.part(RateLimiter).spend(ACCOUNT_READS, found[0].id)
                 return found
             if self.refuses_bad_tokens:
                 raise Unauthorized("The token is not valid. It may have been revoked.")

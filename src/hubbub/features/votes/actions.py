@@ -18,9 +18,10 @@ class _Ballot(NamedTuple):
     item_id: int
     on_comment: bool
     direction: int
+    network: int
 
 
-async def vote(stores: Stores, viewer: Viewer, public_id: str, direction: int) -> None:
+async def vote(stores: Stores, viewer: Viewer, public_id: str, direction: int, network: int = 0) -> None:
     """Sets the viewer's final direction on a post or comment. It is durable when this returns."""
     if direction not in (1, 0, -1):
         raise Invalid("direction", "The direction is 1, -1 or 0.")
@@ -28,7 +29,7 @@ async def vote(stores: Stores, viewer: Viewer, public_id: str, direction: int) -
     item_id = comment_id or parse_id("p", public_id)
     if item_id is None:
         raise NotFound("item")
-    await stores.part(_batcher)(_Ballot(viewer, item_id, comment_id is not None, direction))
+    await stores.part(_batcher)(_Ballot(viewer, item_id, comment_id is not None, direction, network))
 
 
 def _batcher(stores: Stores) -> Batcher[_Ballot, None]:
@@ -36,13 +37,13 @@ def _batcher(stores: Stores) -> Batcher[_Ballot, None]:
         async with stores.db.connection() as conn:
             post_of = await things.posts_of_comments(conn, [b.item_id for b in ballots if b.on_comment])
             refs = [
-                (post_of.get(id_, 0), id_) if on_comment else (id_, 0) for _, id_, on_comment, _ in ballots
+                (post_of.get(id_, 0), id_) if on_comment else (id_, 0) for _, id_, on_comment, _, _ in ballots
             ]
             items = await things.load(conn, set(refs), with_text=False)
             homes = await communities.by_ids(conn, {item.community_id for item in items.values()})
             refusals: list[Problem | None] = []
             last_votes = {}
-            for (viewer, item_id, _, direction), ref in zip(ballots, refs, strict=True):
+            for (viewer, item_id, _, direction, network), ref in zip(ballots, refs, strict=True):
                 item = items.get(item_id)
                 if item is None or item.post_id != ref[0] or item.community_id not in homes:
                     refusals.append(NotFound("item"))
@@ -53,7 +54,9 @@ def _batcher(stores: Stores) -> Batcher[_Ballot, None]:
                         viewer.id,
                         *ref,
                         direction,
-                        int(item.author_id != viewer.id),
+                        item.community_id,
+                        item.author_id or 0,
+                        network,
                     )
             await store.cast(conn, last_votes.values())
         return refusals

@@ -5,12 +5,17 @@ from collections.abc import Iterable
 from hubbub.features.accounts import store as accounts
 from hubbub.features.things import changes
 from hubbub.features.votes import store
-from hubbub.infra.events import Batch, Consumer
+from hubbub.infra.events import Batch, Consumer, emit
 from hubbub.infra.postgres import Connection
 
 
 async def count_votes(batch: Batch) -> None:
-    await apply_totals(batch.conn, await store.copy_by_item(batch.conn, batch.of(store.CAST)))
+    conn, checks_on = batch.conn, batch.stores.settings.vote_checks == "on"
+    if cast := batch.of(store.CAST):
+        await apply_totals(conn, await store.copy_by_item(conn, cast, checks_on=checks_on))
+        await emit(conn, store.COUNTED, cast)
+    if reviewed := batch.of(store.REVIEWED):
+        await apply_totals(conn, await store.review(conn, reviewed, checks_on=checks_on))
 
 
 async def apply_totals(conn: Connection, differences: Iterable[Iterable[int]]) -> None:
