@@ -1,0 +1,1 @@
+"""Stores of notices to one account, and of conversations with moderators. Nothing here authorises."""
