@@ -10,7 +10,7 @@ from hubbub.cli._site import open_site
 from hubbub.core.errors import Problem
 from hubbub.features.accounts import admins
 
-command = App(help=__doc__)
+command = App(name="admin", help=__doc__)
 
 
 @command.command

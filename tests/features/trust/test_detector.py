@@ -1,14 +1,13 @@
 """The default vote checks, on simulated streams."""
 
 import random
-import time
 
 import pytest
 
 from hubbub.core.ids import first_id_at
 from hubbub.features.trust.detector import CROWDED, FAST, LOCKSTEP, NEW, Detector, Vote
 
-NOW = time.time()
+NOW = 1_800_000_000
 OFFICE = 7
 
 

@@ -23,6 +23,8 @@ FAST_VOTES_A_MINUTE = 150
 # A burst is this many votes, the same way on one item, within so many milliseconds.
 BURST_VOTES = 10
 BURST_MILLISECONDS = 3000
+# A vote further than this from the rest is a passer-by's.
+EDGE_MILLISECONDS = 700
 # Two items' bursts are linked when they are mostly the same accounts. It takes two links, or one this big.
 SAME_SHARE = 0.9
 LARGER_BURST_AT_MOST = 5
@@ -137,7 +139,9 @@ def _in_bursts(timed: list[tuple[int, int]]) -> set[int]:
     accounts: set[int] = set()
     taken = 0
     for end in range(BURST_VOTES, len(timed) + 1):
-        if timed[end - 1][0] - timed[end - BURST_VOTES][0] <= BURST_MILLISECONDS:
+        first, last = timed[end - BURST_VOTES][0], timed[end - 1][0]
+        edges = max(timed[end - BURST_VOTES + 1][0] - first, last - timed[end - 2][0])
+        if last - first <= BURST_MILLISECONDS and edges <= EDGE_MILLISECONDS:
             accounts.update(account for _, account in timed[max(taken, end - BURST_VOTES) : end])
             taken = end
     # One account changing its mind is no crowd.
