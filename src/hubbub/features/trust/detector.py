@@ -25,7 +25,8 @@ BURST_VOTES = 10
 BURST_MILLISECONDS = 3000
 # A vote further than this from the rest is a passer-by's.
 EDGE_MILLISECONDS = 700
-# Two items' bursts are linked when they are mostly the same accounts. It takes two links, or one this big.
+# Two items' bursts are linked when they are mostly the same accounts. It takes two links, or one
+# this big for an account that has voted nowhere else.
 SAME_SHARE = 0.9
 LARGER_BURST_AT_MOST = 5
 BIG_LINK = 30
@@ -60,6 +61,7 @@ class Detector:
         self._size = 0
         self._network_of: dict[int, int] = {}
         self._accounts_on: Counter[int] = Counter()
+        self._votes_by: Counter[int] = Counter()
         self._crowds: defaultdict[int, set[int]] = defaultdict(set)
         self._bursts_of: dict[int, tuple[int, ...]] = {}
         self._shared: Counter[tuple[int, int]] = Counter()
@@ -69,12 +71,13 @@ class Detector:
         """Takes the next votes, roughly in time order. Returns the accounts that are now suspect, and why."""
         latest = max(vote.milliseconds for vote in votes)
         now = latest / 1000
-        if now > self._since + EVIDENCE_SECONDS or self._size + len(self._network_of) > MAX_EVIDENCE:
+        if now > self._since + EVIDENCE_SECONDS or self._size + len(self._votes_by) > MAX_EVIDENCE:
             self._start_afresh(now)
         for _, _, account, network, _ in votes:
             if network and account not in self._network_of:
                 self._network_of[account] = network
                 self._accounts_on[network] += 1
+        self._votes_by.update(vote.account for vote in votes)
         fast, in_step = self._fast_voters(votes), self._voters_in_step(votes, latest)
         new_ids = first_id_at(now - NEW_SECONDS)
         suspects = {}
@@ -118,11 +121,19 @@ class Detector:
             first, second = sorted((self._crowds[pair[0]], self._crowds[pair[1]]), key=len)
             shared = self._shared[pair]
             if shared >= max(BURST_VOTES, SAME_SHARE * len(first), len(second) / LARGER_BURST_AT_MOST):
-                for account in first & second:
+                for account in self._core_of(first & second):
                     self._links_of[account].add(pair)
-                    if shared >= BIG_LINK or len(self._links_of[account]) > 1:
+                    only_bursts = self._votes_by[account] <= len(self._bursts_of[account])
+                    if len(self._links_of[account]) > 1 or (shared >= BIG_LINK and only_bursts):
                         in_step.add(account)
         return in_step
+
+    def _core_of(self, group: set[int]) -> set[int]:
+        """Where one network has most of a group, the others merely happened to vote at the same time."""
+        ((network, count),) = Counter(map(self._network_of.get, group)).most_common(1)
+        if 2 * count <= len(group):
+            return group
+        return {account for account in group if self._network_of.get(account) == network}
 
     def _join(self, account: int, item: int) -> list[tuple[int, int]]:
         """Adds an account to an item's crowd. Returns the pairs of crowds that now share one more account."""
