@@ -14,6 +14,7 @@ from tests.support.browser import chromium
 from tests.support.commands import environment
 from tests.support.database import Databases
 from tests.support.site import Site
+from tests.support.world import World
 
 LOG_CHARACTERS_SHOWN = 6000
 
@@ -79,6 +80,12 @@ async def stores(new_site):
     """Stores in this process, on a fresh database and Valkey, with no worker."""
     async with open_stores(new_site(web=False, worker=False).settings) as opened:
         yield opened
+
+
+@pytest.fixture
+def world(stores):
+    """Factories on `stores`, and a worker that runs only when asked."""
+    return World(stores)
 
 
 @pytest.fixture(scope="session")

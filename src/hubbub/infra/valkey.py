@@ -40,6 +40,10 @@ class ValkeyDown(Unavailable):
         super().__init__("The cache is not answering.")
 
 
+class WrongType(Exception):
+    """A key holds another kind of value than the command works on."""
+
+
 _sources: dict[Argument, str] = {}
 
 
@@ -94,6 +98,8 @@ class Valkey:
             if isinstance(reply, Exception):
                 if isinstance(reply, _OUTAGES):
                     raise ValkeyDown from reply
+                if str(reply).startswith("WRONGTYPE"):
+                    raise WrongType from reply
                 raise reply
         return replies
 

@@ -5,21 +5,35 @@ import secrets
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import msgspec
 
 from hubbub.core.ids import TIME_SHIFT
 from hubbub.features.listings import scripts, source
-from hubbub.features.listings.models import DAY, KEPT, ORDERS, SORTS, Entry, Order, Owner, entry_for
+from hubbub.features.listings.models import (
+    DAY,
+    KEPT,
+    ORDERS,
+    SORTS,
+    Entry,
+    Order,
+    Owner,
+    OwnerKind,
+    Position,
+    entry_for,
+)
 from hubbub.features.listings.source import Placement
 from hubbub.infra.events import partition_of
 from hubbub.infra.stores import Stores
+from hubbub.infra.valkey import WrongType
 
 BUILD_SECONDS = 120
 LONGEST_LIFE = DAY
 # A windowed set is made anew this many times a window, which clears out what has aged.
 LIVES_PER_WINDOW = 12
+
+_ORDERS_BY_NAME = {order.name: order for order in ORDERS}
 
 
 class Listing(NamedTuple):
@@ -27,8 +41,45 @@ class Listing(NamedTuple):
     is_whole: bool  # Whether nothing ranks below the last entry.
 
 
+class Stored(NamedTuple):
+    entries: list[Entry]
+    floor: Position  # Whatever comes before it belongs in the set.
+
+
 def key_of(generation: str, owner: Owner, order: Order) -> str:
     return f"{_owner_key(generation, owner)}:{order.name}"
+
+
+def named(name: str) -> tuple[Owner, Order] | None:
+    """The listing whose key ends in `name`, as in "{all:}:hot:0". None for the keys that are no sets."""
+    owner, _, order = name.removeprefix("{").partition("}:")
+    return (_owner_named(owner), _ORDERS_BY_NAME[order]) if order in _ORDERS_BY_NAME else None
+
+
+async def stored(stores: Stores, owner: Owner, order: Order) -> Stored | None:
+    """A whole set, to be checked. Raises ValueError, saying what is wrong, if the worker cannot keep it."""
+    key = key_of(await stores.valkey.generation(), owner, order)
+    try:
+        reply, registered = await stores.valkey.pipeline(
+            [("ZREVRANGE", key, 0, -1, "WITHSCORES"), ("ZSCORE", await _registry(stores), owner.name)]
+        )
+        if not reply:
+            return None
+        entries = _parse(reply, order).entries
+        floor = (-float(reply[-1]), -int(reply[-2][:-1][:16] or b"0", 16))
+    except (WrongType, ValueError):
+        raise ValueError("is damaged") from None
+    if not reply[-2].endswith(b"!"):
+        raise ValueError("has lost its floor")
+    if registered is None:
+        raise ValueError("is unknown to the worker")
+    return Stored(entries, floor)
+
+
+async def drop(stores: Stores, owner: Owner, order: Order) -> None:
+    """A rebuild of it that is under way is not stored either."""
+    key = key_of(await stores.valkey.generation(), owner, order)
+    await stores.valkey.call(("UNLINK", key, f"{key}:build"))
 
 
 async def read(stores: Stores, wanted: Sequence[tuple[Owner, Order, int]]) -> list[Listing | None]:
@@ -57,7 +108,13 @@ async def rebuild(stores: Stores, owner: Owner, order: Order) -> Listing:
             ("ZADD", await _registry(stores), "GT", time.time() + 2 * LONGEST_LIFE, owner.name),
         ]
     )
-    entries = await source.top(stores.db, owner, order)
+    try:
+        entries = await source.top(stores.db, owner, order)
+    except Exception:
+        # Left behind, the mark would send every reader to the rows until it expired.
+        if is_mine:
+            await valkey.call(("UNLINK", f"{key}:build"))
+        raise
     if is_mine:
         members: list[object] = ["-inf", "!"]
         if len(entries) > KEPT:
@@ -93,8 +150,7 @@ async def update(stores: Stores, placements: Sequence[Placement], stamp: int) ->
 async def owners_with_sets(stores: Stores) -> list[Owner]:
     """Every owner that may have a set."""
     names = await stores.valkey.call(("ZRANGE", await _registry(stores), 0, -1))
-    pairs = (name.decode().split(":", 1) for name in names)
-    return [Owner(kind, key if kind in ("all", "domain") else int(key)) for kind, key in pairs]
+    return [_owner_named(name.decode()) for name in names]
 
 
 async def forget_idle_owners(stores: Stores) -> None:
@@ -104,6 +160,11 @@ async def forget_idle_owners(stores: Stores) -> None:
 async def _registry(stores: Stores) -> str:
     """Owners that have sets. Most authors and domains have none, and cost the worker only this look-up."""
     return f"{await stores.valkey.site_prefix()}:listing-owners"
+
+
+def _owner_named(name: str) -> Owner:
+    kind, key = name.split(":", 1)
+    return Owner(cast("OwnerKind", kind), key if kind in ("all", "domain") else int(key))
 
 
 def _owner_key(generation: str, owner: Owner) -> str:

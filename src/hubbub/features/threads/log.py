@@ -9,8 +9,9 @@ import secrets
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from hubbub.features.threads.tree import RECORD
 from hubbub.infra.stores import Stores
-from hubbub.infra.valkey import Script
+from hubbub.infra.valkey import Script, WrongType
 
 TOKEN_BYTES = 12
 # The token tells one log from its successor. Then comes the size of the rebuild, or dashes while it runs.
@@ -69,6 +70,19 @@ async def tail(stores: Stores, post_id: int, since: Bookmark) -> Tail:
     continues = token == since.token
     offset = (since.offset if continues else HEADER_BYTES) + len(records)
     return Tail(records, Bookmark(token, offset), continues, not header.endswith(b"-"), token == offered)
+
+
+async def stored(stores: Stores, post_id: int) -> bytes | None:
+    """The records of a filled log, to be checked. Raises ValueError if they cannot be read."""
+    try:
+        log: bytes | None = await stores.valkey.call(
+            ("GET", key_of(await stores.valkey.generation(), post_id))
+        )
+    except WrongType:
+        raise ValueError("is damaged") from None
+    if log and (len(log) < HEADER_BYTES or (len(log) - HEADER_BYTES) % RECORD.size):
+        raise ValueError("is damaged")
+    return log[HEADER_BYTES:] if log and not log[:HEADER_BYTES].endswith(b"-") else None
 
 
 async def fill(stores: Stores, post_id: int, bookmark: Bookmark, records: bytes) -> Bookmark:

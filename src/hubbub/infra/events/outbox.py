@@ -1,7 +1,7 @@
 """The outbox table. A row is a bundle of events of one topic, for one partition of one queue."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from hubbub.core.attrs import to_json
@@ -26,24 +26,49 @@ def append_sql(topic: str, rows: str) -> str:
     """
 
 
-_APPEND = append_sql(
-    "$1", "SELECT part, events::bigint[] FROM unnest($2::int[], $3::text[]) AS u (part, events)"
-)
+_BUNDLES = "SELECT part, events::bigint[] FROM unnest($2::int[], $3::text[]) AS u (part, events)"
+_APPEND = append_sql("$1", _BUNDLES)
+_ENQUEUE = f"""
+    INSERT INTO outbox (queue, part, topic, size, events)
+    SELECT $4, part, $1, array_length(events, 1), events FROM ({_BUNDLES}) AS bundle
+"""
 _BRACES = str.maketrans("[]", "{}")
 
 
 async def emit(conn: Connection, topic: str, events: Iterable[Event]) -> None:
+    if bundles := _bundled(events):
+        await conn.execute(_APPEND, topic, *bundles)
+
+
+async def enqueue(conn: Connection, queue: str, topic: str, events: Iterable[Event]) -> None:
+    """Like `emit`, but for one queue rather than all that the topic feeds."""
+    if bundles := _bundled(events):
+        await conn.execute(_ENQUEUE, topic, *bundles, queue)
+
+
+def _bundled(events: Iterable[Event]) -> list[tuple[object, ...]]:
     parts: defaultdict[int, list[Event]] = defaultdict(list)
     for event in events:
         parts[partition_of(event[0])].append(event)
     # Arrays of different sizes cannot nest, so each bundle travels as an array literal.
-    bundles = [
+    return columns(
         (part, to_json(of_part[start : start + MAX_BUNDLE]).translate(_BRACES))
         for part, of_part in parts.items()
         for start in range(0, len(of_part), MAX_BUNDLE)
-    ]
-    if bundles:
-        await conn.execute(_APPEND, topic, *columns(bundles))
+    )
+
+
+async def waiting(sql: Sql, queues: Sequence[str], keys: Collection[int]) -> set[tuple[int, ...]]:
+    """The events in these queues, waiting or being handled, whose first number is one of `keys`."""
+    rows = await sql.fetch(
+        """
+        SELECT DISTINCT events[i:i] FROM outbox, generate_subscripts(events, 1) AS i
+        WHERE queue = ANY ($1::text[]) AND events[i][1] IN (SELECT unnest($2::bigint[]))
+        """,
+        queues,
+        keys,
+    )
+    return {tuple(events[0]) for (events,) in rows}
 
 
 async def queues_with_work(sql: Sql, queues: Sequence[str]) -> list[str]:

@@ -12,7 +12,7 @@ from hubbub.infra.events import outbox
 from hubbub.infra.events.models import Batch, Consumer, Event
 from hubbub.infra.events.outbox import Delivery
 from hubbub.infra.postgres import Connection
-from hubbub.infra.postgres.database import is_outage
+from hubbub.infra.postgres.database import POOL_SIZE, is_outage
 from hubbub.infra.stores import Stores
 
 # Polling, because NOTIFY would make all committing writers queue for one lock.
@@ -20,6 +20,8 @@ POLL_SECONDS = 0.05
 OUTAGE_SECONDS = 0.5
 MAX_ATTEMPTS = 5
 FIRST_RETRY_SECONDS = 0.25
+# Each batch holds a connection, and its handler may need a second. If batches held them all, none could end.
+BATCHES_AT_ONCE = POOL_SIZE - 2
 
 log = structlog.get_logger()
 
@@ -27,10 +29,11 @@ log = structlog.get_logger()
 async def run_consumers(stores: Stores, consumers: Sequence[Consumer]) -> None:
     """Runs until cancelled. Each queue's batches run on their own, so a slow consumer delays no other."""
     idle = {consumer.queue: consumer for consumer in consumers}
+    turns = asyncio.Semaphore(BATCHES_AT_ONCE)
 
     async def work(consumer: Consumer) -> None:
         try:
-            await _catch_up(stores, consumer)
+            await _catch_up(stores, consumer, turns)
         except Exception as error:
             if not is_outage(error):
                 log.exception("consumer failed", queue=consumer.queue)
@@ -55,10 +58,12 @@ async def drain(stores: Stores, consumers: Sequence[Consumer]) -> None:
             await asyncio.sleep(POLL_SECONDS)
 
 
-async def _catch_up(stores: Stores, consumer: Consumer) -> None:
+async def _catch_up(stores: Stores, consumer: Consumer, turns: asyncio.Semaphore) -> None:
     while True:
         began = time.monotonic()
-        if await run_batch(stores, consumer) < consumer.batch_size:
+        async with turns:
+            taken = await run_batch(stores, consumer)
+        if taken < consumer.batch_size:
             await asyncio.sleep(began + consumer.pace - time.monotonic())
             return
 

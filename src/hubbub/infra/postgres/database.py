@@ -31,7 +31,9 @@ _SESSION = {
     "idle_in_transaction_session_timeout": "60s",
 }
 _OUTAGES = (
-    OSError,
+    # Not every OSError: a file that a transaction's body cannot find will not come back by waiting.
+    ConnectionError,
+    TimeoutError,
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
@@ -84,11 +86,13 @@ class Database:
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
         """A connection whose session state the caller must leave as it found it."""
+        connection = None
         try:
             async with self._pool.acquire(timeout=ACQUIRE_SECONDS) as connection:
                 yield connection
         except Exception as error:
-            if isinstance(error, Unavailable) or not is_outage(error):
+            unreachable = connection is None and isinstance(error, OSError)
+            if isinstance(error, Unavailable) or not (unreachable or is_outage(error)):
                 raise
             log.warning("postgres unavailable", error=repr(error))
             raise Unavailable("The database is not answering.") from error

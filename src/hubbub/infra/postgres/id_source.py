@@ -39,5 +39,12 @@ class IdSource:
                 return tick << TIME_SHIFT | self._generator << SEQUENCE_BITS | sequence
             async with self._leasing:
                 if tick >= self._until:
-                    ((self._generator, self._until),) = await self._db.fetch(_LEASE, tick, LEASE_MILLISECONDS)
+                    self._generator, self._until = await self._lease(tick)
                     self._last = max(self._last, (self._until - LEASE_MILLISECONDS) << SEQUENCE_BITS)
+
+    async def _lease(self, tick: int) -> tuple[int, int]:
+        async with self._db.transaction() as conn:
+            # Two processes that chose the same number would put the second's ids a whole lease into the future.
+            await conn.execute("SELECT pg_advisory_xact_lock(hashtext('id_generators'))")
+            ((number, until),) = await conn.fetch(_LEASE, tick, LEASE_MILLISECONDS)
+        return number, until

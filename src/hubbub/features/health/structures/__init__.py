@@ -1,0 +1,13 @@
+"""Every derived structure. A new one is a module here, on `TableCheck` or `CacheCheck` if either fits."""
+
+from hubbub.features.health.structures import counts, karma, listings, scores, threads, vote_copies
+
+# Each comes after those it is derived from, so that one pass repairs them all.
+STRUCTURES = (
+    *vote_copies.STRUCTURES,
+    *scores.STRUCTURES,
+    *karma.STRUCTURES,
+    *counts.STRUCTURES,
+    *listings.STRUCTURES,
+    *threads.STRUCTURES,
+)

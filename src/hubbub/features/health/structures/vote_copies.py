@@ -1,0 +1,86 @@
+"""The counter's copy of the votes, by item, against the votes that accounts cast."""
+
+import time
+
+from hubbub.core.ids import format_id
+from hubbub.features.health.models import Structure
+from hubbub.features.health.tables import TableCheck
+from hubbub.features.things import store as things
+from hubbub.features.things.models import Ref
+from hubbub.features.votes import store as votes
+from hubbub.features.votes.consumers import apply_totals
+from hubbub.infra.postgres import Connection, Row, columns
+from hubbub.infra.stores import Stores
+
+_SAME_VOTE = "(v.post_id, v.comment_id, v.account_id) = (t.post_id, t.comment_id, t.account_id)"
+_GIVEN = "unnest($1::bigint[], $2::bigint[], $3::bigint[]) AS t (post_id, comment_id, account_id)"
+
+# A vote whose event is still waiting is not expected in the copy. The outbox is read only if some vote differs.
+_UNCOPIED = f"""
+    WITH differing AS MATERIALIZED (
+        SELECT post_id, comment_id, account_id FROM {{stretch}}
+        WHERE NOT coalesce((
+            SELECT v.direction = t.direction AND v.version <= t.version FROM item_votes v WHERE {_SAME_VOTE}
+        ), t.direction = 0)
+    )
+    SELECT * FROM differing EXCEPT
+    SELECT events[i][1], events[i][2], events[i][3] FROM outbox, generate_subscripts(events, 1) AS i
+    WHERE queue = 'counter' AND topic = '{votes.CAST}' AND EXISTS (SELECT FROM differing)
+"""
+_UNCAST = f"""
+    SELECT post_id, comment_id, account_id FROM {{stretch}}
+    WHERE direction <> 0 AND (SELECT true FROM votes v WHERE {_SAME_VOTE}) IS NULL
+"""
+
+
+def _vote(row: Row) -> str:
+    return f"the vote of {format_id('u', row[2])} on {Ref(*row[:2]).public_id}"
+
+
+async def _copy_again(stores: Stores, conn: Connection, rows: list[Row]) -> None:
+    """Gives each vote a version above its copy's, and counts it as the counter would."""
+    renewed = await conn.fetch(
+        f"""
+        UPDATE votes u SET version = 1 + greatest(version, (SELECT version FROM item_votes v WHERE {_SAME_VOTE}))
+        FROM {_GIVEN} WHERE (u.post_id, u.comment_id, u.account_id) = (t.post_id, t.comment_id, t.account_id)
+        RETURNING u.post_id, u.comment_id, u.account_id, direction, version
+        """,
+        *columns(sorted(rows, key=lambda row: (row[2], row[0], row[1]))),
+    )
+    items = await things.load(conn, {row[:2] for row in renewed}, with_text=False)
+    authors = {id_: item.author_id or 0 for id_, item in items.items()}
+    now = int(time.time() * 1000)
+    if events := [(*row[:4], 0, authors.get(row[1] or row[0], 0), 0, now, row[4]) for row in renewed]:
+        checks_on = stores.settings.vote_checks == "on"
+        await apply_totals(conn, await votes.copy_by_item(conn, events, checks_on=checks_on))
+
+
+async def _drop_copies(_: Stores, conn: Connection, rows: list[Row]) -> None:
+    """Scores and karma are recounted next."""
+    await conn.execute(f"DELETE FROM item_votes v USING {_GIVEN} WHERE {_SAME_VOTE}", *columns(rows))
+
+
+STRUCTURES = [
+    Structure(
+        "votes",
+        TableCheck(
+            "votes",
+            ("account_id", "post_id", "comment_id"),
+            5000,
+            _UNCOPIED,
+            lambda row: f"{_vote(row)} is not counted as it was cast",
+            _copy_again,
+        ),
+    ),
+    Structure(
+        "counted votes",
+        TableCheck(
+            "item_votes",
+            ("post_id", "comment_id", "account_id"),
+            5000,
+            _UNCAST,
+            lambda row: f"{_vote(row)} is counted but was never cast",
+            _drop_copies,
+        ),
+    ),
+]
