@@ -3,17 +3,25 @@
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 
 from litestar import Litestar, Router
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
+from litestar.types import Scope
 
 from hubbub.api.requests import ApiRequest, problem_reply
 from hubbub.infra.settings import Settings
 from hubbub.infra.stores import open_stores
 from hubbub.runtime.discovery import declared_in_modules
+from hubbub.site import areas
+from hubbub.site.cross_site import refuse_other_sites
+from hubbub.site.errors import ErrorPage
+from hubbub.site.requests import SiteRequest
+from hubbub.web.failures import as_problem
 from hubbub.web.front import Front
+from hubbub.web.replies import Reply
 from hubbub.web.requests import MAX_BODY_BYTES
 
 STATEMENT_SECONDS = 5.0
@@ -22,6 +30,10 @@ GC_THRESHOLDS = (20_000, 20, 50)
 
 # Imported here, before the web processes are forked, so that they share the memory.
 API_ROUTES = declared_in_modules("hubbub.api", "ROUTES")
+SITE_ROUTES = declared_in_modules("hubbub.site", "ROUTES")
+areas.declare(declared_in_modules("hubbub.site", "TABS"))
+
+API_PREFIXES = ("/v1/", "/api/", "/healthz", "/readyz", "/metrics")
 
 
 @asynccontextmanager
@@ -33,22 +45,43 @@ async def _lifespan(app: Litestar) -> AsyncIterator[None]:
         yield
 
 
+def _wants_page(scope: Scope) -> bool:
+    """Whether a failure is told as a page. Programs, and the site's own script, get a problem document."""
+    return (
+        scope.get("method") in ("GET", "POST")
+        and not scope["path"].startswith(API_PREFIXES)
+        and not scope["path"].endswith(".json")
+        and b"hubbub-script" not in dict(scope["headers"])
+    )
+
+
 def create_app() -> Front:
+    def on_error(scope: Scope, error: Exception) -> Reply[Any]:
+        return ErrorPage(app, as_problem(scope, error)) if _wants_page(scope) else problem_reply(scope, error)
+
     api = Router("/", route_handlers=API_ROUTES, request_class=ApiRequest)
+    site = Router(
+        "/",
+        route_handlers=SITE_ROUTES,
+        request_class=SiteRequest,
+        guards=[refuse_other_sites],
+        include_in_schema=False,
+    )
     app = Litestar(
-        [api],
+        [api, site],
         lifespan=[_lifespan],
         request_max_body_size=MAX_BODY_BYTES,
-        exception_handlers={Exception: lambda request, error: problem_reply(request.scope, error)},
+        exception_handlers={Exception: lambda request, error: on_error(request.scope, error)},
         logging_config=None,
         openapi_config=OpenAPIConfig(
             title="Hubbub",
             version="1",
-            path="/",
-            render_plugins=[JsonRenderPlugin(path="/openapi.json")],
+            # Litestar answers for every address below this path, so it cannot be the root.
+            path="/openapi.json",
+            render_plugins=[JsonRenderPlugin(path="/")],
             use_handler_docstrings=True,
             components=Components(security_schemes={"token": SecurityScheme(type="http", scheme="bearer")}),
             security=[{"token": []}, {}],
         ),
     )
-    return Front(app, problem_reply)
+    return Front(app, on_error)

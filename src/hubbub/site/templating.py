@@ -1,0 +1,57 @@
+"""The template engine. Every value is escaped unless it is marked safe."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from minijinja import Environment, load_from_path, safe
+
+from hubbub.core.ids import format_id
+from hubbub.features.media.models import media_path
+from hubbub.site import assets, formats
+from hubbub.site.areas import area_at
+from hubbub.web.pages import Part
+
+Slots = Mapping[str, Sequence[Part]]
+
+# Never sent to anyone, so no text that a user writes can hold it.
+_SLOT = secrets.token_hex(12)
+
+_ENGINE = Environment(
+    loader=load_from_path(Path(__file__).with_name("templates")),
+    auto_escape_callback=lambda name: "html",
+    finalizer=lambda value: "" if value is None else NotImplemented,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    debug=False,
+    filters={
+        "short": formats.short,
+        "counted": formats.counted,
+        "time": lambda moment: safe(formats.time_tag(moment)),
+        "day": formats.day,
+        "hue": formats.hue,
+    },
+    globals={
+        "slot": lambda name: safe(f"{_SLOT}{name}{_SLOT}"),
+        "area_at": area_at,
+        "media_path": media_path,
+        "format_id": format_id,
+        "assets": {"styles": assets.STYLES.path, "script": assets.SCRIPT.path, "icon": assets.ICON.path},
+    },
+)
+
+
+def render(template: str, /, **context: object) -> str:
+    # The engine escapes slashes too, which HTML does not need and which would swell every address.
+    return _ENGINE.render_template(template, **context).replace("&#x2f;", "/")
+
+
+def parts_of(html: str, slots: Slots) -> list[Part]:
+    """Cuts rendered HTML at each `slot(name)`, and puts that slot's parts there."""
+    parts: list[Part] = []
+    for index, piece in enumerate(html.split(_SLOT)):
+        if index % 2:
+            parts += slots[piece]
+        else:
+            parts.append(piece.encode(errors="replace"))
+    return parts
