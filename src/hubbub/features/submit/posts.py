@@ -1,53 +1,92 @@
 """Submitting a post."""
 
+from itertools import zip_longest
+
 from msgspec import Struct
 
 from hubbub.core import text
 from hubbub.core.errors import Invalid
 from hubbub.core.links import parse_link
-from hubbub.features.access import gate
+from hubbub.features.access import gate, limits
 from hubbub.features.access.queries import community_named
 from hubbub.features.access.viewer import Viewer
+from hubbub.features.communities import flair
 from hubbub.features.communities import store as communities
+from hubbub.features.communities.models import Community
+from hubbub.features.media import uploads
+from hubbub.features.media.models import MAX_ALT, MAX_IMAGES
 from hubbub.features.submit.publishing import send_to_screening
 from hubbub.features.things import store as things
 from hubbub.features.things.bodies import prepare_body
 from hubbub.features.things.models import MAX_TITLE, PostKind, Ref
 from hubbub.infra import idempotency
+from hubbub.infra.postgres import Connection
 from hubbub.infra.stores import Stores
 
 
 class NewPost(Struct, frozen=True):
+    """`alt_texts` describe the images or the video, in the order of `media_ids`."""
+
     kind: PostKind
     title: str
     body: str | None = None
     url: str | None = None
     nsfw: bool = False
     spoiler: bool = False
+    media_id: str | None = None
+    media_ids: list[str] | None = None
+    alt_texts: list[str] | None = None
+    flair_id: str | None = None
+    flair_text: str | None = None
+
+
+async def destination(stores: Stores, viewer: Viewer, community_name: str | None) -> Community:
+    """With no name, the viewer's own profile."""
+    if community_name is None:
+        return (await communities.by_ids(stores.db, [viewer.id]))[viewer.id]
+    return await community_named(stores, viewer, community_name)
 
 
 async def submit_post(
-    stores: Stores, viewer: Viewer, community_name: str | None, new: NewPost, key: str | None = None
+    stores: Stores,
+    viewer: Viewer,
+    community_name: str | None,
+    new: NewPost,
+    key: str | None = None,
+    *,
+    key_covers_content: bool = False,
 ) -> Ref:
-    """With no community, it goes on the viewer's own profile. `key` is an idempotency key."""
+    """With no community, it goes on the viewer's own profile. `key` is an idempotency key.
+
+    A form sent twice uploads its files twice, under new ids. So its key itself stands for the content.
+    """
     gate.enforce(gate.refusal_to_write(viewer))
     title = text.line("title", new.title, most=MAX_TITLE, required=True)
-    if new.kind not in ("text", "link"):
-        raise Invalid("kind", "The kind is text or link.")
     if new.kind != "link" and new.url and new.url.strip():
         raise Invalid("url", "Only a link post has a url.")
     link = parse_link(new.url or "") if new.kind == "link" else None
+    alts = _described_media(new)
     body, body_html = await prepare_body(new.body or "", of_comment=False)
-    if community_name is None:
-        community = (await communities.by_ids(stores.db, [viewer.id]))[viewer.id]
-    else:
-        community = await community_named(stores, viewer, community_name)
-    claim = idempotency.claim_for(key, "post", community.id, new)
+    community = await destination(stores, viewer, community_name)
+    await limits.spend_for_member(stores, viewer, "post")
+    claim = idempotency.claim_for(key, "post", community.id, None if key_covers_content else new)
     ref = Ref(await stores.ids.next())
     async with stores.db.transaction() as conn:
         if earlier := await idempotency.earlier_result(conn, viewer.id, claim, ref.id):
             return Ref(earlier)
         gate.enforce(gate.refusal_to_post(viewer, community))
+        attrs = await _labels(conn, viewer, community, new)
+        if new.kind == "image" or new.kind == "video":
+            used = await uploads.put_to_use(
+                conn,
+                list(alts),
+                owner_id=viewer.id,
+                kind=new.kind,
+                purpose="post",
+                used_by=ref.id,
+                field=_media_field(new),
+            )
+            attrs["media"] = [media.attached(alts[media.id]) for media in used]
         await things.insert_post(
             conn,
             ref.id,
@@ -58,7 +97,49 @@ async def submit_post(
             link=link,
             body=body,
             body_html=body_html,
-            attrs={flag: True for flag, on in (("nsfw", new.nsfw), ("spoiler", new.spoiler)) if on},
+            attrs=attrs,
         )
         await send_to_screening(conn, viewer.id, ref)
     return ref
+
+
+def _media_field(new: NewPost) -> str:
+    return "media_ids" if new.media_ids else "media_id"
+
+
+def _described_media(new: NewPost) -> dict[int, str]:
+    """Each upload's id with its alt text, in order."""
+    field, alts = _media_field(new), new.alt_texts or []
+    if new.media_id and new.media_ids:
+        raise Invalid("media_id", "Give media_id or media_ids, not both.")
+    typed = new.media_ids or ([new.media_id] if new.media_id else [])
+    if new.kind in ("text", "link") and typed:
+        raise Invalid(field, "Only an image or video post has media.")
+    if new.kind == "image" and not 1 <= len(typed) <= MAX_IMAGES:
+        raise Invalid(field, f"An image post has 1 to {MAX_IMAGES} images; this one has {len(typed)}.")
+    if new.kind == "video" and len(typed) != 1:
+        raise Invalid(field, f"A video post has one video; this one has {len(typed)}.")
+    if len(alts) > len(typed):
+        raise Invalid("alt_texts", "There are more alt texts than uploads.")
+    try:
+        alts = [text.line("alt text", alt, most=MAX_ALT) for alt in alts]
+    except Invalid as problem:
+        raise Invalid("alt_texts", str(problem)) from None
+    described = {uploads.id_in(field, id_): alt for id_, alt in zip_longest(typed, alts, fillvalue="")}
+    if len(described) < len(typed):
+        raise Invalid(field, "The same upload is listed twice.")
+    return described
+
+
+async def _labels(conn: Connection, viewer: Viewer, community: Community, new: NewPost) -> dict[str, object]:
+    as_moderator = gate.moderates(viewer, community.id)
+    author = (viewer.id, community.id)
+    labels = {
+        "nsfw": new.nsfw,
+        "spoiler": new.spoiler,
+        "flair": await flair.resolve(
+            conn, community.id, "post", new.flair_id, new.flair_text, as_moderator=as_moderator
+        ),
+        "author_flair": (await flair.of_users(conn, [author])).get(author),
+    }
+    return {name: value for name, value in labels.items() if value}
