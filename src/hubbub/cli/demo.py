@@ -12,10 +12,10 @@ from rich.console import Console
 from hubbub.cli._options import Data
 from hubbub.cli._site import open_site
 from hubbub.core.errors import Problem
-from hubbub.features.demo import actions, small
+from hubbub.features.demo import actions, large, small
 from hubbub.runtime.worker import all_consumers
 
-GENERATORS: dict[str, actions.Generator] = {"small": small.generate}
+GENERATORS: dict[str, actions.Generator] = {"small": small.generate, "large": large.generate}
 PRIVATE = 0o600
 
 
