@@ -7,14 +7,20 @@ from msgspec import Struct
 
 from hubbub.api.requests import ApiRequest
 from hubbub.core.ids import format_id
-from hubbub.features.accounts import actions, store, tokens
+from hubbub.features.accounts import actions, logins, store, tokens
+from hubbub.features.accounts.models import AccountState
+from hubbub.features.siteadmin import admission
+from hubbub.features.siteadmin.admission import NewAccount
 from hubbub.infra.stores import Stores
 from hubbub.web.replies import Reply
 
 
 class Credentials(Struct):
+    """`code` is for accounts with two-factor login: one from the app, or a recovery code."""
+
     username: str
     password: str
+    code: str | None = None
 
 
 class Token(Struct):
@@ -31,6 +37,7 @@ class UserOut(Struct):
     bio: str
     is_admin: bool
     imported: bool
+    state: AccountState
 
 
 async def user_out(stores: Stores, name: str) -> UserOut:
@@ -46,17 +53,28 @@ async def user_out(stores: Stores, name: str) -> UserOut:
         account.attrs.bio,
         account.is_admin,
         account.state == "imported",
+        account.state,
     )
 
 
+def _client(request: ApiRequest) -> str:
+    return logins.client_of(request.headers.get("user-agent", ""))
+
+
 @post("/v1/accounts", summary="Sign up")
-async def sign_up(request: ApiRequest, data: Credentials) -> Reply[Token]:
-    return request.reply(Token(await actions.sign_up(request.stores, data.username, data.password)), 201)
+async def sign_up(request: ApiRequest, data: NewAccount) -> Reply[Token]:
+    await request.limit("signup")
+    token = await admission.sign_up(request.stores, data, await request.network(), _client(request))
+    return request.reply(Token(token), 201)
 
 
 @post("/v1/sessions", summary="Log in")
 async def log_in(request: ApiRequest, data: Credentials) -> Reply[Token]:
-    return request.reply(Token(await actions.log_in(request.stores, data.username, data.password)), 201)
+    await request.limit("login", data.username)
+    token = await actions.log_in(
+        request.stores, data.username, data.password, data.code or "", _client(request)
+    )
+    return request.reply(Token(token), 201)
 
 
 @delete("/v1/sessions/current", summary="Log out")

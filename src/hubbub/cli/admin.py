@@ -2,8 +2,9 @@
 
 import getpass
 import sys
+from typing import Annotated
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
 from hubbub.cli._options import Data
 from hubbub.cli._site import open_site
@@ -31,11 +32,19 @@ async def promote(name: str, /, *, data: Data = None) -> None:
 
 
 @command.command
-async def reset_password(name: str, /, *, data: Data = None) -> None:
-    """Set an account's password, and end its logins."""
+async def reset_password(
+    name: str, /, *, end_two_factor: Annotated[bool, Parameter(negative=())] = False, data: Data = None
+) -> None:
+    """Set an account's password, and end its logins.
+
+    Parameters
+    ----------
+    end_two_factor
+        Also turn off two-factor login, for someone who has lost their device and their recovery codes.
+    """
     password = _password()
     async with open_site(data) as stores:
-        await admins.reset_password(stores, name, password)
+        await admins.reset_password(stores, name, password, end_two_factor=end_two_factor)
     print(f"{name} has a new password, and is logged out everywhere.")
 
 

@@ -1,16 +1,20 @@
 """Making admins: by the one-time link, or from the command line."""
 
+from collections.abc import Collection
 from datetime import timedelta
 
 from hubbub.core.errors import Forbidden, NotFound
-from hubbub.features.accounts import rules, store, tokens
+from hubbub.features.accounts import logins, rules, store, tokens, two_factor
 from hubbub.features.accounts.actions import prepare_account
 from hubbub.features.accounts.passwords import hash_password
-from hubbub.infra.postgres import Sql
+from hubbub.features.modlog import store as modlog
+from hubbub.infra.postgres import Connection, Sql
 from hubbub.infra.stores import Stores
 
 SETUP = "setup"
 SETUP_LIFETIME = timedelta(days=7)
+# The admin log is the mod log of this community id, which no community has.
+SITE_LOG = 0
 
 
 async def setup_path(stores: Stores) -> str | None:
@@ -27,7 +31,9 @@ async def check_setup_ticket(sql: Sql, ticket: str) -> None:
         raise NotFound("set-up link")
 
 
-async def create_first_admin(stores: Stores, ticket: str, username: str, password: str) -> str:
+async def create_first_admin(
+    stores: Stores, ticket: str, username: str, password: str, client: str = ""
+) -> str:
     """Returns the admin's first token."""
     await check_setup_ticket(stores.db, ticket)
     account_id, name, password_hash = await prepare_account(stores, username, password)
@@ -36,7 +42,7 @@ async def create_first_admin(stores: Stores, ticket: str, username: str, passwor
             raise NotFound("set-up link")
         await store.insert(conn, account_id, name, password_hash)
         await store.set_admin(conn, account_id, True)
-        return await tokens.open_session(conn, account_id)
+        return await logins.open_login(conn, account_id, client)
 
 
 async def create_admin(stores: Stores, username: str, password: str) -> None:
@@ -44,6 +50,7 @@ async def create_admin(stores: Stores, username: str, password: str) -> None:
     async with stores.db.transaction() as conn:
         await store.insert(conn, account_id, name, password_hash)
         await store.set_admin(conn, account_id, True)
+        await record(conn, None, "promote", account_ids=[account_id])
 
 
 async def promote(stores: Stores, username: str) -> None:
@@ -52,9 +59,12 @@ async def promote(stores: Stores, username: str) -> None:
         if account.state != "active":
             raise Forbidden(f"{account.name} is {account.state}, and only an active account can be an admin.")
         await store.set_admin(conn, account.id, True)
+        await record(conn, None, "promote", account_ids=[account.id])
 
 
-async def reset_password(stores: Stores, username: str, password: str) -> None:
+async def reset_password(
+    stores: Stores, username: str, password: str, *, end_two_factor: bool = False
+) -> None:
     """Also ends the account's logins."""
     rules.check_password(password)
     account = await store.by_name(stores.db, username)
@@ -62,5 +72,21 @@ async def reset_password(stores: Stores, username: str, password: str) -> None:
         raise Forbidden(f"{account.name} is an imported author, and cannot log in.")
     password_hash = await hash_password(stores, password)
     async with stores.db.transaction() as conn:
-        await store.set_password_hash(conn, account.id, password_hash)
-        await tokens.close_all_sessions(conn, account.id)
+        await logins.replace_password(conn, account.id, password_hash)
+        await record(conn, None, "reset_password", account_ids=[account.id])
+        if end_two_factor and await two_factor.remove(conn, account.id):
+            await record(conn, None, "end_two_factor", account_ids=[account.id])
+
+
+async def record(
+    conn: Connection,
+    admin_id: int | None,
+    action: str,
+    reason: str = "",
+    *,
+    account_ids: Collection[int | None] = (None,),
+) -> None:
+    """Appends to the admin log, once for each account. The command line acts as nobody."""
+    await modlog.append(
+        conn, [modlog.Action(SITE_LOG, admin_id, action, reason, account_id=id_) for id_ in account_ids]
+    )

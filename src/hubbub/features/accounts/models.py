@@ -17,6 +17,7 @@ class AccountAttrs(Struct, frozen=True, gc=False):
     muted_words: tuple[str, ...] = ()
     personalised: bool = True  # Whether what it reads may shape its best feed.
     invite: int | None = None  # The invite that it signed up with.
+    application: str = ""  # What it wrote to the admins, kept while it awaits approval.
 
 
 class Account(Struct, frozen=True, gc=False):

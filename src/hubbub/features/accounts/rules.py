@@ -1,4 +1,4 @@
-"""What makes a name or a password acceptable."""
+"""What makes a name, a password or an email address acceptable."""
 
 import re
 
@@ -6,7 +6,12 @@ from hubbub.core.errors import Invalid
 
 MIN_PASSWORD = 8
 MAX_PASSWORD = 1024
+MAX_EMAIL = 254
+MAX_APPLICATION = 1000
 
+_EMAIL = re.compile(
+    r"(?!.*=\?)[\w!#$%&'*+/=?^`{|}~-]+(\.[\w!#$%&'*+/=?^`{|}~-]+)*@[\w-]+(\.[\w-]+)+", re.ASCII
+)
 _USERNAME = re.compile(r"[A-Za-z0-9_-]{3,20}")
 # These would pass for the site itself, or shadow an address.
 _RESERVED = frozenset({"automoderator", "deleted", "removed"})
@@ -21,9 +26,16 @@ def check_username(typed: str) -> str:
     return name
 
 
-def check_password(password: str) -> None:
+def check_password(password: str, field: str = "password") -> None:
     if not MIN_PASSWORD <= len(password) <= MAX_PASSWORD:
-        raise Invalid("password", f"A password is {MIN_PASSWORD} to {MAX_PASSWORD:,} characters long.")
+        raise Invalid(field, f"A password is {MIN_PASSWORD} to {MAX_PASSWORD:,} characters long.")
+
+
+def check_email(typed: str) -> str:
+    address = typed.strip()
+    if len(address) > MAX_EMAIL or not _EMAIL.fullmatch(address):
+        raise Invalid("email", "An email address looks like name@example.org, in ASCII characters.")
+    return address
 
 
 def name_key(typed: str) -> str:

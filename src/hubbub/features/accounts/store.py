@@ -69,8 +69,30 @@ async def password_hash_of(sql: Sql, account_id: int) -> str | None:
     return stored
 
 
+async def lock_password_hash(conn: Connection, account_id: int) -> str | None:
+    """Holds off a change of password until the transaction ends."""
+    query = "SELECT password_hash FROM accounts WHERE id = $1 FOR NO KEY UPDATE"
+    stored: str | None = await conn.fetchval(query, account_id)
+    return stored
+
+
 async def set_password_hash(conn: Connection, account_id: int, password_hash: str) -> None:
     await conn.execute("UPDATE accounts SET password_hash = $2 WHERE id = $1", account_id, password_hash)
+
+
+async def discard(conn: Connection, account_ids: Collection[int]) -> None:
+    """For accounts that never took part: their names become free again."""
+    await conn.execute(
+        """
+        WITH discarded AS (
+            UPDATE accounts SET state = 'deleted', name = '', password_hash = NULL, attrs = '{}'
+            WHERE id = ANY ($1::bigint[]) RETURNING old.name
+        )
+        DELETE FROM account_names WHERE name = ANY (ARRAY(SELECT lower(name COLLATE "C") FROM discarded))
+        """,
+        account_ids,
+    )
+    await touch(conn, *account_ids)
 
 
 async def has_admin(sql: Sql) -> bool:

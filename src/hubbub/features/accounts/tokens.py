@@ -40,8 +40,9 @@ async def close_session(sql: Sql, credential: Credential) -> None:
     await sql.execute("DELETE FROM sessions WHERE account_id = $1 AND token_hash = $2", *credential)
 
 
-async def close_all_sessions(sql: Sql, account_id: int) -> None:
-    await sql.execute("DELETE FROM sessions WHERE account_id = $1", account_id)
+async def close_all_sessions(sql: Sql, account_id: int, *, keep: bytes = b"") -> None:
+    """API tokens too. `keep` is the hash of the one to spare."""
+    await sql.execute("DELETE FROM sessions WHERE account_id = $1 AND token_hash <> $2", account_id, keep)
 
 
 async def issue_ticket(sql: Sql, purpose: str, lifetime: timedelta, account_id: int = 0) -> str:
@@ -77,6 +78,10 @@ async def redeem_ticket(sql: Sql, purpose: str, token: str) -> int | None:
 
 async def revoke_tickets(sql: Sql, purpose: str, account_id: int = 0) -> None:
     await sql.execute("DELETE FROM tickets WHERE purpose = $1 AND account_id = $2", purpose, account_id)
+
+
+async def revoke_all_tickets(sql: Sql, account_id: int) -> None:
+    await sql.execute("DELETE FROM tickets WHERE account_id = $1", account_id)
 
 
 async def expire_tickets(sql: Sql) -> None:

@@ -28,15 +28,20 @@ async def update(sql: Sql, **changes: object) -> None:
     await sql.execute("UPDATE site SET attrs = attrs || $1::jsonb", to_json(changes))
 
 
+def forget_cached(stores: Stores) -> None:
+    """After a change, so that this process shows it at once."""
+    stores.part(_Cache).expires = 0.0
+
+
 class _Cache:
     def __init__(self, stores: Stores) -> None:
         self._stores = stores
         self._site: Site | None = None
-        self._expires = 0.0
+        self.expires = 0.0
         self._flight: SingleFlight[None, Site] = SingleFlight()
 
     async def get(self) -> Site:
-        if self._site is None or time.monotonic() > self._expires:
+        if self._site is None or time.monotonic() > self.expires:
             self._site = await self._flight.join(None, lambda: load(self._stores))
-            self._expires = time.monotonic() + CACHE_SECONDS
+            self.expires = time.monotonic() + CACHE_SECONDS
         return self._site

@@ -1,0 +1,38 @@
+"""Blanks posts and comments for good. Their rows stay, so that replies keep their place."""
+
+from collections.abc import Collection
+
+from hubbub.features.things import changes, store
+from hubbub.features.things.models import CHANGED, Post, Ref
+from hubbub.infra.events import emit
+from hubbub.infra.postgres import Connection, columns
+
+# A Ref. A feature that keeps a copy of an item's text routes this to its queue, and drops the copy.
+ERASED = "thing_erased"
+
+_BLANK = """
+    version = version + 1, screened = revision, body = '', body_html = '', draft = NULL, draft_html = NULL,
+    attrs = jsonb_strip_nulls(jsonb_build_object('imported', attrs -> 'imported', 'erased', true))
+"""
+
+
+async def erase(conn: Connection, refs: Collection[Ref]) -> list[int]:
+    """Returns the ids of the media that they held, which the caller must delete. It has authorised this."""
+    await changes.set_state(conn, refs, "deleted", only_from=("visible", "held", "removed"))
+    found = (await store.load(conn, refs, with_text=False)).values()
+    posts = [thing for thing in found if isinstance(thing, Post)]
+    if comments := columns(sorted(ref for ref in refs if ref.comment_id)):
+        await conn.execute(
+            f"""
+            UPDATE comments SET {_BLANK} FROM unnest($1::bigint[], $2::bigint[]) AS ref (post, comment)
+            WHERE post_id = ref.post AND id = ref.comment
+            """,
+            *comments,
+        )
+    await conn.execute(
+        f"UPDATE posts SET {_BLANK}, title = '', url = NULL, domain = NULL WHERE id = ANY ($1::bigint[])",
+        [post.id for post in posts],
+    )
+    for topic in (CHANGED, ERASED):
+        await emit(conn, topic, [thing.ref for thing in found])
+    return [attachment.id for post in posts for attachment in post.attrs.media]
