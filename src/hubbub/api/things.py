@@ -94,7 +94,7 @@ async def withdraw(request: ApiRequest, id: str) -> None:
 
 @put("/v1/things/{id:str}/vote", summary="Vote 1, -1, or 0 to take a vote back")
 async def cast_vote(request: ApiRequest, id: str, data: Vote) -> Reply[MyVote]:
-    await vote(request.stores, await request.member(), id, data.direction)
+    await vote(request.stores, await request.member(), id, data.direction, await request.network())
     return Reply(200, JSON.private_headers, b'{"my_vote":%d}' % data.direction)
 
 
