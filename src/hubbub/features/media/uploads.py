@@ -80,6 +80,16 @@ async def store_generated(
     return media.attached(alt)
 
 
+async def unused(stores: Stores, owner_id: int, ids: Sequence[int]) -> list[Media]:
+    """Those of `ids` that the owner can still put to use, in order."""
+    found = await store.ready(stores.db, ids) if ids else {}
+    return [
+        found[id_]
+        for id_ in ids
+        if id_ in found and found[id_].owner_id == owner_id and not found[id_].purpose
+    ]
+
+
 def id_in(field: str, typed: str) -> int:
     media_id = parse_id("m", typed)
     if media_id is None:

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from msgspec import Struct
 
 from hubbub.core import text
-from hubbub.core.errors import Invalid
+from hubbub.core.errors import Invalid, Problem
 from hubbub.core.links import parse_link
 from hubbub.features.access import gate, limits
 from hubbub.features.access.queries import community_named
@@ -55,10 +55,12 @@ async def submit_post(
     key: str | None = None,
     *,
     key_covers_content: bool = False,
+    objection: Problem | None = None,
 ) -> Ref:
     """With no community, it goes on the viewer's own profile. `key` is an idempotency key.
 
     A form sent twice uploads its files twice, under new ids. So its key itself stands for the content.
+    The caller's `objection` is raised unless this is such a repeat, whose first copy may be its cause.
     """
     gate.enforce(gate.refusal_to_write(viewer))
     title = text.line("title", new.title, most=MAX_TITLE, required=True)
@@ -74,7 +76,7 @@ async def submit_post(
     async with stores.db.transaction() as conn:
         if earlier := await idempotency.earlier_result(conn, viewer.id, claim, ref.id):
             return Ref(earlier)
-        gate.enforce(gate.refusal_to_post(viewer, community))
+        gate.enforce(gate.refusal_to_post(viewer, community) or objection)
         attrs = await _labels(conn, viewer, community, new)
         if new.kind == "image" or new.kind == "video":
             used = await uploads.put_to_use(

@@ -4,7 +4,7 @@ import re
 from collections.abc import AsyncIterator
 from typing import Any, cast
 
-from litestar import Response
+from litestar import get
 from litestar.types import Receive, Scope, Send
 
 from hubbub.core.errors import NotFound
@@ -14,9 +14,10 @@ from hubbub.features.cards.media import MediaGate
 from hubbub.features.media.models import SIZES, Media, storage_key
 from hubbub.infra.storage import Storage
 from hubbub.infra.stores import Stores
+from hubbub.site.requests import HTML
 from hubbub.web.replies import PRIVATE, Headers, Reply
 from hubbub.web.requests import HubbubRequest
-from hubbub.web.surfaces import PUBLIC, RequestHeaders
+from hubbub.web.surfaces import PUBLIC, RequestHeaders, Surface, bearer_token
 
 THUMBNAIL_CACHE_BYTES = 8 << 20
 
@@ -26,6 +27,18 @@ _ALWAYS = (
     (b"accept-ranges", b"bytes"),
 )
 _RANGE = re.compile(rb"bytes=(\d{0,18})-(\d{0,18})", re.IGNORECASE)
+
+
+class MediaRequest(HubbubRequest):
+    """Browsers and API clients fetch the same addresses."""
+
+    __slots__ = ()
+    surface = Surface(
+        b"application/octet-stream",
+        token_in=lambda headers: bearer_token(headers) or HTML.token_in(headers),
+        token_header=b"authorization, cookie",
+        refuses_bad_tokens=False,
+    )
 
 
 class _Streamed(Reply[Any]):
@@ -48,7 +61,8 @@ def _thumbnails(_: Stores) -> Lru[str, bytes]:
     return Lru(THUMBNAIL_CACHE_BYTES)
 
 
-async def media_reply(request: HubbubRequest, name: str, size: str) -> Response[Any]:
+@get("/media/{name:str}/{size:str}", request_class=MediaRequest)
+async def media_file(request: MediaRequest, name: str, size: str) -> Reply[Any]:
     stores, asked = request.stores, dict(request.scope["headers"])
     if size not in SIZES:
         raise NotFound("file")
@@ -77,7 +91,7 @@ async def media_reply(request: HubbubRequest, name: str, size: str) -> Response[
     return _Streamed(206 if part else 200, headers, await storage.stream(key, start, end))
 
 
-async def _permitted(request: HubbubRequest, media_id: int) -> tuple[Media, Headers]:
+async def _permitted(request: MediaRequest, media_id: int) -> tuple[Media, Headers]:
     gate = request.stores.part(MediaGate)
     if media := await gate.public(media_id):
         keys = f"site {format_id('p', media.used_by or 0)}" if media.purpose == "post" else "site"
@@ -99,3 +113,6 @@ def _range_in(asked: RequestHeaders, length: int) -> tuple[int, int] | None:
     if last and int(last) < int(first):
         return None
     return int(first), min(int(last) + 1, length) if last else length
+
+
+ROUTES = [media_file]

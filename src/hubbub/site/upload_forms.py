@@ -1,0 +1,90 @@
+"""Forms with files. Each file goes to the media store as it arrives, and is never held in memory."""
+
+from collections.abc import AsyncIterator
+from typing import NamedTuple
+
+from multipart import MultipartError, MultipartSegment, PushMultipartParser
+
+from hubbub.core.errors import Invalid, Problem, TooLarge
+from hubbub.features.access import gate
+from hubbub.features.access.viewer import Viewer
+from hubbub.features.media import uploads
+from hubbub.features.media.formats import MAX_IMAGE_BYTES, MEGABYTE
+from hubbub.features.media.models import MAX_IMAGES, Media
+from hubbub.site.forms import Form
+from hubbub.site.requests import SiteRequest
+from hubbub.web.requests import MAX_BODY_BYTES
+
+FILE_FIELD = "file"
+MAX_FIELDS = 200
+MAX_FORM_BYTES = MAX_IMAGES * MAX_IMAGE_BYTES + MAX_BODY_BYTES
+MAX_SHOWN_NAME = 80
+
+# A part's headers, a piece of its body, or None at its end.
+_Events = AsyncIterator[MultipartSegment | bytes | bytearray | None]
+
+
+class UploadForm(NamedTuple):
+    form: Form
+    files: list[Media | None]  # In the order sent, with None for each that was refused.
+    problem: Problem | None  # Why the first of those was.
+
+
+async def read_upload_form(request: SiteRequest, viewer: Viewer, *, most_files: int) -> UploadForm:
+    """A refused file does not stop the reading, so the rest of the form is kept.
+
+    The route must set `request_max_body_size=None`.
+    """
+    gate.enforce(gate.refusal_to_write(viewer))
+    content_type, options = request.content_type
+    if content_type != "multipart/form-data":
+        raise Problem("This form must be sent as multipart/form-data.")
+    fields: list[tuple[str, str]] = []
+    files: list[Media | None] = []
+    problem: Problem | None = None
+    room = MAX_BODY_BYTES
+    events = _events(request, options.get("boundary", ""))
+    async for part in events:
+        if not isinstance(part, MultipartSegment):
+            continue  # The rest of a file that was refused.
+        if not part.filename:
+            value = bytearray()
+            async for chunk in _body(events):
+                value += chunk
+                if (room := room - len(chunk)) < 0:
+                    raise TooLarge(f"The form's text is over the limit of {MAX_BODY_BYTES // MEGABYTE} MB.")
+            fields.append((part.name, value.decode(errors="replace")))
+            continue
+        fields.append((part.name, part.filename))
+        try:
+            if len(files) >= most_files:
+                raise Invalid(FILE_FIELD, f"There are too many files; the limit is {most_files}.")
+            files.append(await uploads.receive_unannounced(request.stores, viewer.id, _body(events)))
+        except Problem as refusal:
+            files.append(None)
+            refusal.args, refusal.field = (f"{part.filename[:MAX_SHOWN_NAME]}: {refusal}",), FILE_FIELD
+            problem = problem or refusal
+    return UploadForm(Form(fields, request.scope["path"]), files, problem)
+
+
+async def _events(request: SiteRequest, boundary: str) -> _Events:
+    received = 0
+    try:
+        parser = PushMultipartParser(boundary, max_segment_count=MAX_FIELDS)
+        async for chunk in request.stream():
+            received += len(chunk)
+            if received > MAX_FORM_BYTES:
+                raise TooLarge(f"The files together are over the limit of {MAX_FORM_BYTES // MEGABYTE} MB.")
+            for event in parser.parse(chunk):
+                yield event
+            if parser.closed:
+                return
+    except MultipartError:
+        raise Problem("The form arrived damaged or cut short. Send it again.") from None
+
+
+async def _body(events: _Events) -> AsyncIterator[bytes]:
+    async for chunk in events:
+        if not isinstance(chunk, bytes | bytearray):
+            return
+        yield bytes(chunk)
