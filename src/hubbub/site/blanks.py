@@ -1,11 +1,12 @@
 """What differs by viewer on every page. These run on each logged-in request, so none calls a template."""
 
-from functools import cache
+from functools import cache, lru_cache
 from random import getrandbits
 from urllib.parse import quote
 
 from hubbub.features.access.viewer import Viewer
-from hubbub.site.templating import render
+from hubbub.features.communities.models import Community
+from hubbub.site.templating import parts_of, render
 from hubbub.web.pages import Blank
 
 MOST_UNREAD_SHOWN = 99
@@ -46,6 +47,21 @@ def form_key(viewer: Viewer) -> bytes:
     return b"%x" % getrandbits(60) if viewer.id else b""
 
 
-def by_login(*, member: str, visitor: str) -> Blank:
-    for_members, for_visitors = member.encode(), visitor.encode()
-    return lambda viewer: for_members if viewer.id else for_visitors
+def form_for_members(form: str, *, visitors_get: str) -> Blank:
+    """`form` is rendered HTML that holds a form key."""
+    pieces, prompt = (
+        [part for part in parts_of(form, {"key": []}) if type(part) is bytes],
+        visitors_get.encode(),
+    )
+    return lambda viewer: form_key(viewer).join(pieces) if viewer.id else prompt
+
+
+def join_button(community: Community) -> Blank:
+    join, leave = _join_buttons(community.name)
+    community_id = community.id
+    return lambda viewer: leave if community_id in viewer.joined else join
+
+
+@lru_cache(maxsize=1024)
+def _join_buttons(name: str) -> list[bytes]:
+    return [render("join_button.html", name=name, joined=joined).encode() for joined in (False, True)]

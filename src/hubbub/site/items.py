@@ -4,6 +4,7 @@ A thread sends 200 comments at a time and its speed follows its size, so their m
 allows: no optional quotes, icons from the stylesheet, and rare actions on a page of their own.
 """
 
+import re
 from html import escape
 from typing import Any
 from urllib.parse import quote
@@ -20,6 +21,7 @@ from hubbub.site.templating import render
 EXCERPT_CHARACTERS = 180
 # Enough of a body to fill an excerpt, however much of it is markup.
 EXCERPT_SOURCE = 3000
+_CUT_TAG = re.compile(r"<[^<>]*$")
 _PRESSED = " value=undo aria-pressed=true"
 
 
@@ -47,7 +49,7 @@ COMMENT_END = "</details></div>"
 def excerpt(post: Post) -> str:
     if post.attrs.spoiler or post.attrs.nsfw or not post.body_html:
         return ""
-    text = " ".join(markdown.plain_text(post.body_html[:EXCERPT_SOURCE]).split())
+    text = markdown.plain_text(_CUT_TAG.sub("", post.body_html[:EXCERPT_SOURCE]))
     return text if len(text) <= EXCERPT_CHARACTERS else text[:EXCERPT_CHARACTERS].rsplit(" ", 1)[0] + "…"
 
 

@@ -1,0 +1,140 @@
+"""The front page, and the posts of everything, of a community and of a domain."""
+
+import time
+from typing import Any
+
+from litestar import get
+
+from hubbub.core import markdown
+from hubbub.features.access import gate
+from hubbub.features.access.queries import community_named
+from hubbub.features.access.viewer import VISITOR, Viewer
+from hubbub.features.cards.loader import TRUST_SECONDS
+from hubbub.features.feeds.home import home
+from hubbub.features.listings import owners, queries
+from hubbub.features.listings.models import EVERYTHING, PAGE_SIZE, Window
+from hubbub.features.membership.queries import directory
+from hubbub.infra.batching import SingleFlight
+from hubbub.infra.stores import Stores
+from hubbub.site.lists import list_page
+from hubbub.site.requests import SiteRequest
+from hubbub.site.sidebars import about_community
+from hubbub.site.sorting import Sorting, sorting_of
+from hubbub.site.templating import render
+from hubbub.web.pages import Page
+from hubbub.web.replies import Reply
+
+LARGEST_SHOWN = 8
+
+
+class _Largest:
+    """The sidebar's list of communities, which every member's own front page shares."""
+
+    def __init__(self, stores: Stores) -> None:
+        self._stores = stores
+        self._html = b""
+        self._expires = 0.0
+        self._flight: SingleFlight[None, bytes] = SingleFlight()
+
+    async def html(self) -> bytes:
+        return self._html if time.monotonic() < self._expires else await self._flight.join(None, self._read)
+
+    async def _read(self) -> bytes:
+        # A shared page that holds this is itself kept for a while.
+        expires = time.monotonic() + TRUST_SECONDS / 4
+        found, _ = await directory(self._stores, VISITOR, limit=LARGEST_SHOWN)
+        self._html, self._expires = render("largest.html", communities=found).encode(), expires
+        return self._html
+
+
+@get("/")
+async def front_page(request: SiteRequest, after: str | None = None) -> Reply[Any]:
+    frame, stores = request.frame, request.stores
+
+    async def build(viewer: Viewer) -> Page:
+        found = await home(stores, viewer, limit=PAGE_SIZE, after=after)
+        of_all = {"poll": "/poll/all", **Sorting("hot", "all").controls("/", "/r/all/")}
+        return await list_page(
+            frame,
+            viewer,
+            found,
+            "front.html",
+            slots={"largest": [await stores.part(_Largest).html()]},
+            heading="Your communities" if viewer.joined else "Popular",
+            greeting="" if viewer.joined else "member" if viewer.id else "visitor",
+            **({} if viewer.joined else of_all),
+        )
+
+    return await request.page(build, personal=True)
+
+
+@get(["/r/all", "/r/all/{sort:str}"])
+async def everything(
+    request: SiteRequest, sort: str = "hot", t: Window = "all", after: str | None = None
+) -> Reply[Any]:
+    frame, stores, sorting = request.frame, request.stores, sorting_of(sort, t)
+
+    async def build(viewer: Viewer) -> Page:
+        return await list_page(
+            frame,
+            viewer,
+            await queries.page(stores, viewer, EVERYTHING, sorting.order, limit=PAGE_SIZE, after=after),
+            "front.html",
+            slots={"largest": [await stores.part(_Largest).html()]},
+            title="All communities",
+            poll="/poll/all",
+            **sorting.controls("/r/all", "/r/all/"),
+        )
+
+    return await request.page(build)
+
+
+@get(["/r/{name:str}", "/r/{name:str}/{sort:str}"])
+async def community_posts(
+    request: SiteRequest, name: str, sort: str = "hot", t: Window = "all", after: str | None = None
+) -> Reply[Any]:
+    frame, stores, sorting = request.frame, request.stores, sorting_of(sort, t)
+
+    async def build(viewer: Viewer) -> Page:
+        community = await community_named(stores, viewer, name)
+        attrs = community.attrs
+        return await list_page(
+            frame,
+            viewer,
+            await queries.community_page(
+                stores, viewer, community, sorting.order, limit=PAGE_SIZE, after=after
+            ),
+            "community.html",
+            title=attrs.title or f"r/{community.name}",
+            description=markdown.plain_text(attrs.description_html)[:200],
+            poll=f"/poll/r/{community.name}",
+            is_banned=gate.is_banned(viewer, community.id),
+            **await about_community(stores, viewer, community),
+            **sorting.controls(community.path, community.path),
+        )
+
+    return await request.page(build)
+
+
+@get(["/domain/{host:str}", "/domain/{host:str}/{sort:str}"])
+async def domain_posts(
+    request: SiteRequest, host: str, sort: str = "hot", t: Window = "all", after: str | None = None
+) -> Reply[Any]:
+    frame, stores, sorting, owner = request.frame, request.stores, sorting_of(sort, t), owners.of_domain(host)
+    path = f"/domain/{owner.key}/"
+
+    async def build(viewer: Viewer) -> Page:
+        return await list_page(
+            frame,
+            viewer,
+            await queries.page(stores, viewer, owner, sorting.order, limit=PAGE_SIZE, after=after),
+            title=f"Links to {owner.key}",
+            empty="No links to this site yet",
+            empty_hint="Posts that link to it will be listed here.",
+            **sorting.controls(path, path),
+        )
+
+    return await request.page(build)
+
+
+ROUTES = [front_page, everything, community_posts, domain_posts]

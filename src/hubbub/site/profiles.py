@@ -1,0 +1,76 @@
+"""An account's posts, comments and karma."""
+
+from typing import Any, Literal
+
+from litestar import get
+
+from hubbub.core.errors import NotFound
+from hubbub.features.access.viewer import Viewer
+from hubbub.features.accounts import store as accounts
+from hubbub.features.communities.models import Community
+from hubbub.features.listings import queries
+from hubbub.features.listings.models import PAGE_SIZE, Owner, Sort, Window
+from hubbub.site.areas import Link
+from hubbub.site.lists import list_page
+from hubbub.site.requests import SiteRequest
+from hubbub.site.sorting import Sorting, sorting_of
+from hubbub.site.templating import render
+from hubbub.web.pages import Page
+from hubbub.web.replies import Reply
+
+_SORTS: tuple[Sort, ...] = ("new", "hot", "top", "controversial")
+
+
+@get("/u/{name:str}")
+async def posts(
+    request: SiteRequest, name: str, sort: str = "new", t: Window = "all", after: str | None = None
+) -> Reply[Any]:
+    return await _profile(request, name, "author", sorting_of(sort, t), after)
+
+
+@get("/u/{name:str}/comments")
+async def comments(
+    request: SiteRequest, name: str, sort: str = "new", t: Window = "all", after: str | None = None
+) -> Reply[Any]:
+    return await _profile(request, name, "commenter", sorting_of(sort, t), after)
+
+
+async def _profile(
+    request: SiteRequest, name: str, kind: Literal["author", "commenter"], sorting: Sorting, after: str | None
+) -> Reply[Any]:
+    frame, stores = request.frame, request.stores
+
+    async def build(viewer: Viewer) -> Page:
+        account = await accounts.by_name(stores.db, name)
+        if account.state == "deleted":
+            raise NotFound("user")
+        profile, owner = Community.profile_of(account), Owner(kind, account.id)
+        tabs = [
+            Link("Posts", profile.path, kind == "author"),
+            Link("Comments", f"{profile.path}comments/", kind == "commenter"),
+        ]
+        address = next(tab.href for tab in tabs if tab.current)
+        own, others = (
+            render("profile_actions.html", account=account, is_own=o).encode() for o in (True, False)
+        )
+        return await list_page(
+            frame,
+            viewer,
+            await queries.page(stores, viewer, owner, sorting.order, limit=PAGE_SIZE, after=after),
+            "profile.html",
+            slots={"actions": [lambda reader: own if reader.id == account.id else others]},
+            community=profile,
+            title=f"u/{account.name}",
+            description=account.attrs.bio[:200],
+            account=account,
+            karma=await accounts.karma_of(stores.db, account.id),
+            sections=tabs,
+            empty="No posts yet" if kind == "author" else "No comments yet",
+            empty_hint=f"What {account.name} writes will be listed here.",
+            **sorting.controls(address, f"{address}?sort=", _SORTS),
+        )
+
+    return await request.page(build)
+
+
+ROUTES = [posts, comments]

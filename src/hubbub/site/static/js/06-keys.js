@@ -1,0 +1,24 @@
+// j and k move between items, Enter opens one, and Ctrl+Enter sends a form.
+
+function step(by) {
+  const items = all(".post, .said, .thread .c").filter((item) => !item.closest("details:not([open])"));
+  const at = items.indexOf(one(".chosen"));
+  const item = at < 0 ? items.find((each) => each.getBoundingClientRect().top >= 0) : items[at + by];
+  if (!item) return;
+  one(".chosen")?.classList.remove("chosen");
+  item.classList.add("chosen");
+  item.tabIndex = -1;
+  item.focus({ preventScroll: true });
+  item.firstElementChild.scrollIntoView({ block: "center" });
+}
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  const withControl = event.ctrlKey || event.metaKey;
+  if (key == "Enter" && withControl && target.form) {
+    event.preventDefault();
+    target.form.requestSubmit(one("button.primary", target.form));
+  } else if (withControl || event.altKey || target.matches("input, textarea, select")) return;
+  else if (key == "j" || key == "k") step(key == "j" ? 1 : -1);
+  else if (key == "Enter" && target.matches(".chosen")) one(":scope > div > h2 a, :scope > .meta a + a, :scope > details > summary", target.matches(".whole") ? parse("") : target)?.click();
+});
