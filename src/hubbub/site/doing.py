@@ -48,6 +48,7 @@ async def menu(request: SiteRequest, id: str) -> Reply[Any]:
         "item_menu.html",
         viewer,
         saved=bool(marks.get(ref.id, 0) & SAVED),
+        may_moderate=gate.moderates(viewer, card.community.id),
         is_own=card.thing.author_id == viewer.id,
         **_about(request, id, card),
     )

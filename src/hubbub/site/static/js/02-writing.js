@@ -6,8 +6,10 @@ onClick(`.thread .c > details > form > a:is([href$="/reply"], [href$="/edit"], [
   busy(link, async () => {
     const bar = link.parentNode;
     let form = one(`.compose[action="${link.getAttribute("href")}"]`);
-    if (!form) bar.after((form = one(".compose", await load(link.href))));
+    form ??= one(".compose", await load(link.href));
     const field = one("textarea", form);
+    field?.removeAttribute("autofocus");
+    bar.after(form);
     (field ?? one("button", form)).focus();
     field?.setSelectionRange(field.value.length, field.value.length);
   }),
