@@ -1,0 +1,1 @@
+"""Imports Reddit archives: read and sort on disk, choose the communities, then write in batches."""
