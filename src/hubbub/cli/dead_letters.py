@@ -15,7 +15,7 @@ Limit = Annotated[
     int, Parameter(help="How many to show.", validator=validators.Number(gte=1, lte=MOST_SHOWN))
 ]
 
-command = App(help=__doc__)
+command = App(name="dead-letters", help=__doc__)
 
 
 @command.command(name="list")

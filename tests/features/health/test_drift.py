@@ -65,6 +65,7 @@ async def test_each_kind_of_damage_is_named_and_repaired(world):
         ("karma", "the votes make 1 and -1", "DELETE FROM karma"),
         ("comment counts", "counts 4 comments and has 1", "UPDATE posts SET num_comments = 4"),
         ("member counts", "counts 0 members and has 1", "UPDATE communities SET members = 0"),
+        ("follow counts", "counts 3 followers", "INSERT INTO follow_counts SELECT id, 3, 1 FROM accounts"),
         ("listings", f"lacks {post.public_id}", ("ZREM", listing, f"{post.id:016x}")),
         ("listings", "misplaces", ("ZADD", listing, 5, f"{post.id:016x}")),
         ("listings", "should not hold", ("ZADD", listing, 5, f"{77:016x}")),

@@ -1,6 +1,6 @@
 """Every derived structure. A new one is a module here, on `TableCheck` or `CacheCheck` if either fits."""
 
-from hubbub.features.health.structures import counts, karma, listings, scores, threads, vote_copies
+from hubbub.features.health.structures import counts, follows, karma, listings, scores, threads, vote_copies
 
 # Each comes after those it is derived from, so that one pass repairs them all.
 STRUCTURES = (
@@ -8,6 +8,7 @@ STRUCTURES = (
     *scores.STRUCTURES,
     *karma.STRUCTURES,
     *counts.STRUCTURES,
+    *follows.STRUCTURES,
     *listings.STRUCTURES,
     *threads.STRUCTURES,
 )

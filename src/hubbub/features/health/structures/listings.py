@@ -4,7 +4,11 @@ from hubbub.features.health.caches import WHOLE, CacheCheck, Differences
 from hubbub.features.health.models import Structure
 from hubbub.features.listings import sets, source
 from hubbub.features.things.models import Ref
+from hubbub.infra.events import outbox
 from hubbub.infra.stores import Stores
+
+# While it has work, the posts of a community that became private or public are still moving.
+RELISTING = "relisting"
 
 
 async def _compare(stores: Stores, name: str) -> Differences:
@@ -36,6 +40,8 @@ async def _compare(stores: Stores, name: str) -> Differences:
             faults[Ref(*ref)] = "should not hold"
         elif placement.entry(order.sort) != entry:
             faults[Ref(*ref)] = "misplaces"
+    if faults and owner.kind in ("all", "domain") and await outbox.queues_with_work(stores.db, [RELISTING]):
+        return {}
     oldest_id = order.oldest_id
     return {ref: f"{label} {fault} {ref.public_id}" for ref, fault in faults.items() if ref.id >= oldest_id}
 
