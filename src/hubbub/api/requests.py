@@ -3,7 +3,7 @@
 from typing import Annotated, Any, TypeVar
 
 import msgspec
-from litestar.params import Parameter
+from litestar.params import HeaderParameter, Parameter
 from litestar.types import Scope
 
 from hubbub.core.errors import Unauthorized
@@ -23,7 +23,9 @@ Limit = Annotated[int, Parameter(ge=1, le=MAX_PAGE_SIZE)]
 After = Annotated[str | None, Parameter(description="The `after` of the page before.")]
 IdempotencyKey = Annotated[
     str | None,
-    Parameter(header="Idempotency-Key", description="A repeat with the same key returns the first result."),
+    HeaderParameter(
+        name="Idempotency-Key", description="A repeat with the same key returns the first result."
+    ),
 ]
 
 encode = msgspec.json.Encoder().encode
