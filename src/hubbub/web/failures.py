@@ -20,6 +20,8 @@ def as_problem(scope: Scope, error: Exception) -> Problem:
         return error
     if isinstance(error, ValidationException):
         return _invalid(error)
+    if isinstance(error, RecursionError) and "deserializing" in str(error):
+        return Problem("The request's body is nested too deeply.")
     if isinstance(error, HTTPException) and error.status_code < 500:
         if error.status_code == HTTPStatus.NOT_FOUND:
             return NotFound("address")

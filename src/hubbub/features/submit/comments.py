@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from hubbub.core.errors import Invalid, NotFound
 from hubbub.core.ids import parse_id
-from hubbub.features.access import gate
+from hubbub.features.access import gate, limits
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.communities import store as communities
 from hubbub.features.submit.publishing import send_to_screening
@@ -28,6 +28,7 @@ async def submit_comment(
     gate.enforce(gate.refusal_to_write(viewer))
     body, body_html = await prepare_body(new.body, of_comment=True)
     parent_ref = _parent_ref(post_id, new.parent_id)
+    await limits.spend_for_member(stores, viewer, "comment")
     claim = idempotency.claim_for(key, "comment", parent_ref, body)
     ref = Ref(post_id, await stores.ids.next())
     async with stores.db.transaction() as conn:
