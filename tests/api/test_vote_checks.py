@@ -74,3 +74,14 @@ def test_observing_records_verdicts_and_counts_every_vote(new_site):
     eventually(lambda: len(admin.read("/v1/admin/suspect-voters")["items"]) == 20)
     site.settle()
     assert scores(admin, posts) == [21] * 4
+
+    cookie = {"Cookie": f"hubbub_session={admin.token}"}
+    voter = admin.read("/v1/admin/suspect-voters")["items"][0]["username"]
+    assert voter in admin.get("/admin/votes", headers=cookie).text
+    page = admin.get("/admin/votes", params={"item": posts[0]["permalink"]}, headers=cookie).headers[
+        "location"
+    ]
+    assert admin.get(page, headers=cookie).text.count(">Counts<") == 20
+    assert admin.post(page, data={"action": "void", "username": voter}, headers=cookie).status_code == 303
+    site.settle()
+    assert scores(admin, posts) == [20, 21, 21, 21]
