@@ -76,8 +76,10 @@ function preview(field) {
 
 onSubmit(/^\/preview$/, (form) => preview(one("textarea[name=body]", form)));
 
+// A form with a Preview button of its own keeps it, and the others get one.
 for (const field of all("textarea[data-markdown]")) {
   if (one('[formaction="/preview"]', field.form)) continue;
-  const button = element("button", { type: "button", className: "small", textContent: "Preview", onclick: () => preview(field) });
+  const button = one("button[name=preview]", field.form) ?? element("button", { textContent: "Preview" });
+  Object.assign(button, { type: "button", className: "small", onclick: () => preview(field) });
   field.parentNode.appendChild(element("p")).append(button);
 }
