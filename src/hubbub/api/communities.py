@@ -2,14 +2,14 @@
 
 from datetime import datetime
 
-from litestar import delete, get, post, put
+from litestar import delete, get, patch, post, put
 from msgspec import Struct
 
 from hubbub.api.requests import After, ApiRequest, IdempotencyKey, Limit
 from hubbub.features.access.queries import community_named
 from hubbub.features.communities.models import Community, CommunityType, Rule
 from hubbub.features.listings.models import PAGE_SIZE
-from hubbub.features.membership import actions, queries
+from hubbub.features.membership import actions, queries, settings
 from hubbub.features.membership.actions import NewCommunity
 from hubbub.web.replies import Reply
 
@@ -25,6 +25,7 @@ class CommunityOut(Struct):
     rules: tuple[Rule, ...]
     nsfw: bool
     imported: bool
+    hide_scores_hours: int
     created_at: datetime
 
 
@@ -35,6 +36,10 @@ class CommunityPage(Struct):
 
 class Moderators(Struct):
     moderators: list[str]
+
+
+class Rules(Struct):
+    rules: tuple[Rule, ...]
 
 
 def community_out(community: Community, *, joined: bool) -> CommunityOut:
@@ -50,6 +55,7 @@ def community_out(community: Community, *, joined: bool) -> CommunityOut:
         attrs.rules,
         attrs.nsfw,
         attrs.imported,
+        attrs.hide_scores_hours,
         community.created_at,
     )
 
@@ -96,4 +102,20 @@ async def leave(request: ApiRequest, name: str) -> None:
     await actions.leave(request.stores, await request.member(), name)
 
 
-ROUTES = [create, directory, about, moderators, join, leave]
+@patch("/v1/mod/communities/{name:str}", summary="Change a community's settings")
+async def change_settings(
+    request: ApiRequest, name: str, data: settings.SettingsChange
+) -> Reply[CommunityOut]:
+    viewer = await request.member()
+    community = await settings.change_settings(request.stores, viewer, name, data)
+    return request.reply(community_out(community, joined=community.id in viewer.joined))
+
+
+@put("/v1/mod/communities/{name:str}/rules", summary="Replace a community's rules")
+async def set_rules(request: ApiRequest, name: str, data: Rules) -> Reply[Rules]:
+    return request.reply(
+        Rules(await settings.set_rules(request.stores, await request.member(), name, data.rules))
+    )
+
+
+ROUTES = [create, directory, about, moderators, join, leave, change_settings, set_rules]

@@ -1,26 +1,75 @@
-"""Removing and approving, roles, and the mod log."""
+"""Reports, the queue, what moderators do to items, and the mod log."""
 
 from datetime import datetime
+from typing import Literal
 
-from litestar import delete, get, post, put
+from litestar import get, patch, post
 from msgspec import Struct
 
-from hubbub.api.requests import After, ApiRequest, Limit
-from hubbub.api.shapes import CommentOut, PostOut
+from hubbub.api.requests import After, ApiRequest, IdempotencyKey, Limit
+from hubbub.api.shapes import CommentOut, PostOut, thing_out
 from hubbub.api.things import item_reply
 from hubbub.features.listings.models import PAGE_SIZE
-from hubbub.features.membership import staff
-from hubbub.features.moderation import removal
+from hubbub.features.moderation import marks, removal, reports
 from hubbub.features.moderation.log import read_log
+from hubbub.features.moderation.queue import Case, read_queue
 from hubbub.features.things.queries import locate
 from hubbub.web.replies import Reply
-
-MEMBER = "/v1/mod/communities/{name:str}/members/{user:str}"
-MODERATOR = "/v1/mod/communities/{name:str}/moderators/{user:str}"
 
 
 class Reason(Struct):
     reason: str | None = None
+
+
+class Approval(Reason):
+    """With the `revision` that the queue showed, the answer is 409 if the item was edited since."""
+
+    revision: int | None = None
+
+
+class Bulk(Reason, kw_only=True):
+    action: Literal["remove", "approve"]
+    ids: list[str]
+    revisions: dict[str, int] | None = None
+
+
+class Failure(Struct):
+    id: str
+    status: int
+    detail: str
+
+
+class BulkResult(Struct):
+    failed: list[Failure]
+
+
+class Reported(Struct):
+    id: str
+
+
+class ReasonCount(Struct):
+    reason: str
+    count: int
+
+
+class QueueItem(Struct):
+    """For a comment, `post` and `parent` are what it answers."""
+
+    id: str
+    state: str
+    revision: int
+    reports: int
+    reasons: list[ReasonCount]
+    held_for: str
+    permalink: str
+    item: PostOut | CommentOut
+    post: PostOut | CommentOut | None
+    parent: PostOut | CommentOut | None
+
+
+class QueuePage(Struct):
+    items: list[QueueItem]
+    after: str | None
 
 
 class LogItem(Struct):
@@ -38,6 +87,22 @@ class LogPage(Struct):
     after: str | None
 
 
+@post("/v1/things/{id:str}/reports", summary="Report a post or comment to its moderators")
+async def report(
+    request: ApiRequest, id: str, data: reports.NewReport, key: IdempotencyKey = None
+) -> Reply[Reported]:
+    viewer, ref = await request.member(), await locate(request.stores.db, id)
+    await reports.report(request.stores, viewer, ref, data, key)
+    return request.reply(Reported(ref.public_id), 201)
+
+
+@patch("/v1/things/{id:str}/marks", summary="Lock, pin, distinguish, flair, or mark as NSFW or a spoiler")
+async def mark(request: ApiRequest, id: str, data: marks.Marks) -> Reply[PostOut | CommentOut]:
+    viewer, ref = await request.member(), await locate(request.stores.db, id)
+    await marks.mark(request.stores, viewer, ref, data)
+    return await item_reply(request, viewer, ref)
+
+
 @post("/v1/mod/things/{id:str}/remove", status_code=200, summary="Remove a post or comment")
 async def remove(request: ApiRequest, id: str, data: Reason | None = None) -> Reply[PostOut | CommentOut]:
     viewer, ref = await request.member(), await locate(request.stores.db, id)
@@ -46,17 +111,47 @@ async def remove(request: ApiRequest, id: str, data: Reason | None = None) -> Re
 
 
 @post("/v1/mod/things/{id:str}/approve", status_code=200, summary="Approve a post or comment")
-async def approve(request: ApiRequest, id: str, data: Reason | None = None) -> Reply[PostOut | CommentOut]:
+async def approve(request: ApiRequest, id: str, data: Approval | None = None) -> Reply[PostOut | CommentOut]:
     viewer, ref = await request.member(), await locate(request.stores.db, id)
-    await removal.approve(request.stores, viewer, ref, (data.reason if data else None) or "")
+    data = data or Approval()
+    await removal.approve(request.stores, viewer, ref, data.reason or "", data.revision)
     return await item_reply(request, viewer, ref)
+
+
+@post("/v1/mod/bulk", status_code=200, summary="Remove or approve up to 100 items")
+async def bulk(request: ApiRequest, data: Bulk) -> Reply[BulkResult]:
+    failures = await removal.decide_many(
+        request.stores, await request.member(), data.action, data.ids, data.reason or "", data.revisions
+    )
+    return request.reply(BulkResult([Failure(id_, p.status.value, str(p)) for id_, p in failures.items()]))
+
+
+@get("/v1/mod/communities/{name:str}/queue", summary="Reported and held items, most reported first")
+async def queue(
+    request: ApiRequest, name: str, limit: Limit = PAGE_SIZE, after: After = None
+) -> Reply[QueuePage]:
+    return await _queue(request, name, limit, after)
+
+
+@get("/v1/mod/queue", summary="The queue of all your communities")
+async def whole_queue(request: ApiRequest, limit: Limit = PAGE_SIZE, after: After = None) -> Reply[QueuePage]:
+    return await _queue(request, None, limit, after)
 
 
 @get("/v1/mod/communities/{name:str}/log", summary="The mod log, newest first")
 async def log(
-    request: ApiRequest, name: str, limit: Limit = PAGE_SIZE, after: After = None
+    request: ApiRequest,
+    name: str,
+    action: str = "",
+    moderator: str = "",
+    user: str = "",
+    limit: Limit = PAGE_SIZE,
+    after: After = None,
 ) -> Reply[LogPage]:
-    lines, cursor = await read_log(request.stores, await request.member(), name, limit=limit, after=after)
+    viewer = await request.member()
+    lines, cursor = await read_log(
+        request.stores, viewer, name, limit=limit, after=after, action=action, moderator=moderator, user=user
+    )
     items = [
         LogItem(
             e.id, e.created_at, e.action, e.reason, e.moderator, e.user, e.ref.public_id if e.ref else None
@@ -66,24 +161,25 @@ async def log(
     return request.reply(LogPage(items, cursor))
 
 
-@put(MEMBER, status_code=204, summary="Approve a member")
-async def approve_member(request: ApiRequest, name: str, user: str) -> None:
-    await staff.set_approved(request.stores, await request.member(), name, user, True)
+async def _queue(request: ApiRequest, name: str | None, limit: int, after: str | None) -> Reply[QueuePage]:
+    cases, cursor = await read_queue(request.stores, await request.member(), name, limit=limit, after=after)
+    return request.reply(QueuePage([_queue_item(case) for case in cases], cursor))
 
 
-@delete(MEMBER, summary="Take a member's approval back")
-async def unapprove_member(request: ApiRequest, name: str, user: str) -> None:
-    await staff.set_approved(request.stores, await request.member(), name, user, False)
+def _queue_item(case: Case) -> QueueItem:
+    thing = case.card.thing
+    return QueueItem(
+        thing.ref.public_id,
+        thing.state,
+        thing.revision,
+        case.reports,
+        [ReasonCount(*each) for each in case.reasons],
+        case.held_for,
+        case.card.permalink,
+        thing_out(case.card, 0),
+        thing_out(case.post, 0, with_body=False) if case.post else None,
+        thing_out(case.parent, 0) if case.parent else None,
+    )
 
 
-@put(MODERATOR, status_code=204, summary="Appoint a moderator")
-async def add_moderator(request: ApiRequest, name: str, user: str) -> None:
-    await staff.set_moderator(request.stores, await request.member(), name, user, True)
-
-
-@delete(MODERATOR, summary="Dismiss a moderator")
-async def remove_moderator(request: ApiRequest, name: str, user: str) -> None:
-    await staff.set_moderator(request.stores, await request.member(), name, user, False)
-
-
-ROUTES = [remove, approve, log, approve_member, unapprove_member, add_moderator, remove_moderator]
+ROUTES = [report, mark, remove, approve, bulk, queue, whole_queue, log]

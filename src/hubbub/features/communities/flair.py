@@ -156,3 +156,11 @@ async def set_for_user(conn: Connection, account_id: int, community_id: int, fla
         flair.css_class,
         flair.template_id,
     )
+
+
+async def is_reserved(sql: Sql, community_id: int, kind: FlairKind, template_id: str | None) -> bool:
+    """Whether flair is of a template that only moderators may give, and so only they may take off."""
+    return any(
+        template.id == template_id and template.moderators_only
+        for template in await templates(sql, community_id, kind)
+    )

@@ -28,6 +28,7 @@ class CommunityAttrs(Struct, frozen=True, gc=False):
     closed: bool = False  # By an admin: nobody else reads or writes it.
     pinned: tuple[int, ...] = ()
     hide_scores_hours: int = 0
+    automod_version: int = 0  # Of the config in force, or 0 when it has no rules.
 
 
 class Community(Struct, frozen=True, gc=False):

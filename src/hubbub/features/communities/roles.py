@@ -1,11 +1,12 @@
 """SQL for roles: moderators, approved members and bans."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 from hubbub.core.attrs import to_json
 from hubbub.features.accounts import store as accounts
 from hubbub.features.communities.models import Role, RoleHolder
-from hubbub.infra.postgres import Connection, Sql
+from hubbub.infra.postgres import Connection, Sql, columns
 
 
 async def grant(
@@ -65,3 +66,18 @@ async def holders(
         limit,
     )
     return [RoleHolder(*row) for row in rows]
+
+
+async def held_by(sql: Sql, people: Collection[tuple[int, int]]) -> set[tuple[int, int, Role]]:
+    """Each person is (account, community). Returns the roles in force, as (account, community, role)."""
+    if not people:
+        return set()
+    rows = await sql.fetch(
+        """
+        SELECT account_id, community_id, role
+        FROM unnest($1::bigint[], $2::bigint[]) AS person (account_id, community_id)
+        JOIN roles USING (account_id, community_id) WHERE coalesce(expires_at, 'infinity') > now()
+        """,
+        *columns(people),
+    )
+    return {(account_id, community_id, role) for account_id, community_id, role in rows}

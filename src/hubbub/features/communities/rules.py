@@ -1,4 +1,4 @@
-"""What makes a community's name acceptable."""
+"""What makes a community's name and settings acceptable."""
 
 import re
 
@@ -6,6 +6,12 @@ from hubbub.core.errors import Invalid
 
 MAX_TITLE = 100
 MAX_DESCRIPTION = 5120
+MAX_RULES = 25
+MAX_RULE_TITLE = 100
+MAX_RULE_DESCRIPTION = 1000
+MAX_HIDE_SCORES_HOURS = 48
+# Of what is said with a report, a removal, a ban or a request to join.
+MAX_REASON = 500
 
 _NAME = re.compile(r"[A-Za-z0-9_]{3,21}")
 # These are addresses of the site, or break the way Reddit clients read a permalink.

@@ -80,6 +80,12 @@ async def insert(
     )
 
 
+async def locked(conn: Connection, community_id: int) -> Community:
+    """For a change that builds on the present settings. It must not be a profile."""
+    (row,) = await conn.fetch(f"SELECT {_COLUMNS} FROM communities c WHERE id = $1 FOR UPDATE", community_id)
+    return _community(row)
+
+
 async def update_attrs(conn: Connection, community_id: int, **changes: object) -> None:
     await conn.execute(
         "UPDATE communities SET attrs = attrs || $2::jsonb WHERE id = $1", community_id, to_json(changes)

@@ -1,1 +1,1 @@
-"""Creating and joining communities, and giving roles in them."""
+"""Running a community: creating and joining it, and its roles, bans, settings and flair."""

@@ -9,7 +9,10 @@ from hubbub.features.accounts.models import Account
 from hubbub.features.communities import roles
 from hubbub.features.communities import store as communities
 from hubbub.features.communities.models import Community
+from hubbub.features.membership import join_requests
 from hubbub.features.modlog import store as modlog
+from hubbub.features.notices import store as notices
+from hubbub.features.notices.models import Notice
 from hubbub.infra.postgres import Connection
 from hubbub.infra.stores import Stores
 
@@ -19,7 +22,17 @@ async def set_approved(stores: Stores, viewer: Viewer, name: str, username: str,
     async with stores.db.transaction() as conn:
         account = await accounts.by_name(conn, username)
         if approved:
-            changed = await roles.grant(conn, _able_to_log_in(account).id, community.id, "approved")
+            changed = await roles.grant(conn, able_to_log_in(account).id, community.id, "approved")
+            if await join_requests.delete(conn, community.id, account.id):
+                await communities.set_subscribed(conn, account.id, community.id, True)
+            if changed:
+                await tell(
+                    conn,
+                    community,
+                    account,
+                    "membership",
+                    f"You are now an approved member of r/{community.name}",
+                )
         else:
             changed = await roles.revoke(conn, account.id, community.id, "approved")
             if changed and community.type == "private":
@@ -35,7 +48,11 @@ async def set_moderator(stores: Stores, viewer: Viewer, name: str, username: str
     async with stores.db.transaction() as conn:
         account = await accounts.by_name(conn, username)
         if appointed:
-            changed = await roles.grant(conn, _able_to_log_in(account).id, community.id, "moderator")
+            changed = await roles.grant(conn, able_to_log_in(account).id, community.id, "moderator")
+            if changed:
+                await tell(
+                    conn, community, account, "membership", f"You are now a moderator of r/{community.name}"
+                )
         else:
             await require_seniority(conn, viewer, community, account)
             changed = await roles.revoke(conn, account.id, community.id, "moderator")
@@ -62,7 +79,14 @@ async def record(
     await modlog.append(conn, [modlog.Action(community.id, viewer.id, action, reason, account_id=account.id)])
 
 
-def _able_to_log_in(account: Account) -> Account:
+async def tell(
+    conn: Connection, community: Community, account: Account, kind: str, subject: str, text: str = ""
+) -> None:
+    """The moderators speak as one, so the notice names none of them."""
+    await notices.send(conn, [Notice(account.id, kind, subject, text, community_id=community.id)])
+
+
+def able_to_log_in(account: Account) -> Account:
     if account.state == "imported":
         raise Forbidden(f"{account.name} is an imported author, and cannot log in.")
     return account

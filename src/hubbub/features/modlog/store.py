@@ -40,14 +40,28 @@ async def append(conn: Connection, actions: Iterable[Action]) -> None:
         )
 
 
-async def newest(sql: Sql, community_id: int, *, before: int, limit: int) -> list[Entry]:
+async def newest(
+    sql: Sql,
+    community_id: int,
+    *,
+    before: int,
+    limit: int,
+    action: str | None = None,
+    moderator_id: int | None = None,
+    account_id: int | None = None,
+) -> list[Entry]:
+    asked = {"action": action, "moderator_id": moderator_id, "account_id": account_id}
+    filters = {column: value for column, value in asked.items() if value is not None}
+    # One statement for each set of filters, so that each is planned for its own index.
+    where = "".join(f" AND {column} = ${n}" for n, column in enumerate(filters, start=4))
     rows = await sql.fetch(
         f"""
         SELECT id, created_at, {_ACTION} FROM mod_log
-        WHERE community_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3
+        WHERE community_id = $1 AND id < $2{where} ORDER BY id DESC LIMIT $3
         """,
         community_id,
         before,
         limit,
+        *filters.values(),
     )
     return [Entry(id_, created_at, Action(*what)) for id_, created_at, *what in rows]

@@ -1,0 +1,86 @@
+"""Managing a community's flair templates, and giving people flair."""
+
+from msgspec import Struct
+
+from hubbub.core.errors import Forbidden, NotFound
+from hubbub.features.access import gate
+from hubbub.features.access.queries import community_named, community_to_moderate
+from hubbub.features.access.viewer import Viewer
+from hubbub.features.accounts import store as accounts
+from hubbub.features.communities import flair
+from hubbub.features.communities.flair import Flair, FlairKind, Template
+from hubbub.features.communities.models import Community
+from hubbub.features.membership import staff
+from hubbub.features.membership.settings import record_edit
+from hubbub.infra.stores import Stores
+
+
+class Choice(Struct, frozen=True, forbid_unknown_fields=True):
+    """With neither, the flair is taken off."""
+
+    flair_id: str | None = None
+    flair_text: str | None = None
+
+
+class Offer(Struct):
+    """The templates that the viewer may choose, and the flair they wear."""
+
+    post: list[Template]
+    user: list[Template]
+    mine: Flair | None
+
+
+async def offer(stores: Stores, viewer: Viewer, community: Community) -> Offer:
+    """The caller has fetched the community through the gate."""
+    moderates, me = gate.moderates(viewer, community.id), (viewer.id, community.id)
+    async with stores.db.connection() as conn:
+        return Offer(
+            await flair.templates(conn, community.id, "post", as_moderator=moderates),
+            await flair.templates(conn, community.id, "user", as_moderator=moderates),
+            (await flair.of_users(conn, [me])).get(me),
+        )
+
+
+async def save_template(
+    stores: Stores, viewer: Viewer, name: str, kind: FlairKind, typed: Template
+) -> Template:
+    community = await community_to_moderate(stores, viewer, name)
+    template = flair.checked(typed)
+    async with stores.db.transaction() as conn:
+        await flair.save_template(conn, community.id, kind, template)
+        await record_edit(conn, viewer, community, "edit_flair", f"Saved the {kind} flair {template.text}")
+    return template
+
+
+async def delete_template(
+    stores: Stores, viewer: Viewer, name: str, kind: FlairKind, template_id: str
+) -> None:
+    community = await community_to_moderate(stores, viewer, name)
+    async with stores.db.transaction() as conn:
+        text = await flair.delete_template(conn, community.id, kind, template_id)
+        if text is None:
+            raise NotFound("flair")
+        await record_edit(conn, viewer, community, "edit_flair", f"Deleted the {kind} flair {text}")
+
+
+async def set_user_flair(
+    stores: Stores, viewer: Viewer, name: str, username: str | None, choice: Choice
+) -> Flair | None:
+    """With no username, the viewer's own. It shows on what they write from now on."""
+    community = await community_named(stores, viewer, name)
+    moderates = gate.moderates(viewer, community.id)
+    gate.enforce((gate.refusal_to_moderate if username else gate.refusal_to_take_part)(viewer, community))
+    async with stores.db.transaction() as conn:
+        account = await accounts.by_name(conn, username or viewer.name)
+        chosen = await flair.resolve(
+            conn, community.id, "user", choice.flair_id, choice.flair_text, as_moderator=moderates
+        )
+        worn = (await flair.of_users(conn, [(account.id, community.id)])).get((account.id, community.id))
+        if not moderates and worn and await flair.is_reserved(conn, community.id, "user", worn.template_id):
+            raise Forbidden("A moderator gave you your flair, and only a moderator can change it.")
+        await flair.set_for_user(conn, account.id, community.id, chosen)
+        if account.id != viewer.id:
+            await staff.record(
+                conn, viewer, community, account, "set_user_flair", chosen.text if chosen else ""
+            )
+    return chosen

@@ -1,0 +1,166 @@
+"""SQL for what moderation knows of items: their reports, approval and place in the queue."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
+
+from hubbub.features.things import store as things
+from hubbub.features.things.models import Ref, Thing
+from hubbub.infra.postgres import Connection, Sql, columns
+
+# An item can draw thousands of reports, and the first few say what is wrong.
+REASONS_READ = 100
+
+_KEY = "community_id, post_id, comment_id"
+
+
+class Review(Struct, frozen=True):
+    reports: int = 0
+    approved: int = 0
+    held_for: str = ""
+    acted: Sequence[str] = ()
+
+
+class Queued(Struct, frozen=True):
+    ref: Ref
+    reports: int
+    held_for: str
+
+
+async def lock(conn: Connection, ref: Ref) -> Thing | None:
+    """The item, which no edit, verdict or other moderator can change until the transaction ends."""
+    if ref.comment_id:
+        await conn.execute("SELECT FROM comments WHERE post_id = $1 AND id = $2 FOR UPDATE", *ref)
+    else:
+        await conn.execute("SELECT FROM posts WHERE id = $1 FOR UPDATE", ref.post_id)
+    return (await things.load(conn, [ref])).get(ref.id)
+
+
+async def of(sql: Sql, items: Collection[Thing]) -> defaultdict[int, Review]:
+    """By item id."""
+    found: defaultdict[int, Review] = defaultdict(Review)
+    if items:
+        rows = await sql.fetch(
+            f"""
+            SELECT item_id, reports, approved, held_for, acted
+            FROM unnest($1::bigint[], $2::bigint[], $3::bigint[]) AS item ({_KEY}) JOIN reviews USING ({_KEY})
+            """,
+            *columns((item.community_id, *item.ref) for item in items),
+        )
+        found.update({id_: Review(*rest) for id_, *rest in rows})
+    return found
+
+
+async def add_report(
+    conn: Connection, thing: Thing, account_id: int, reason: str, *, again: bool = False
+) -> bool:
+    """Returns whether it counted. An account reports an item once, unless it may do so `again`."""
+    counted = await conn.fetchval(
+        """
+        INSERT INTO reports AS r (post_id, comment_id, account_id, reason) VALUES ($1, $2, $3, $4)
+        ON CONFLICT (post_id, comment_id, account_id) DO UPDATE
+        SET is_open = true, reason = CASE WHEN r.is_open THEN r.reason || '; ' || $4 ELSE $4 END WHERE $5
+        RETURNING old.is_open IS NOT TRUE
+        """,
+        *thing.ref,
+        account_id,
+        reason,
+        again,
+    )
+    if counted:
+        await _upsert(
+            conn, thing, "reports, is_queued", "1, true", "reports = r.reports + 1, is_queued = true"
+        )
+    return bool(counted)
+
+
+async def hold(conn: Connection, thing: Thing, reason: str) -> None:
+    await _upsert(conn, thing, "held_for, is_queued", "$4, true", "held_for = $4, is_queued = true", reason)
+
+
+async def note_acted(conn: Connection, thing: Thing, hashes: Sequence[str]) -> None:
+    await _upsert(conn, thing, "acted", "$4::text[]", "acted = r.acted || $4::text[]", hashes)
+
+
+async def settle(conn: Connection, thing: Thing, *, approved: int = 0) -> None:
+    """Takes an item out of the queue and closes its reports. `approved` is the revision found good, if any."""
+    settled = "approved = $4, reports = 0, is_queued = false, held_for = ''"
+    await _upsert(conn, thing, "approved", "$4", settled, approved)
+    await conn.execute(
+        "UPDATE reports SET is_open = false WHERE post_id = $1 AND comment_id = $2 AND is_open", *thing.ref
+    )
+
+
+async def follow_states(conn: Connection, items: Collection[Thing]) -> None:
+    """Makes the queue agree with states that were set elsewhere, as when an author deletes an item."""
+    if rows := sorted((item.community_id, *item.ref, item.state) for item in items):
+        given = f"unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::text[]) AS item ({_KEY}, state)"
+        belongs = "(state = 'held' OR state = 'visible' AND reports > 0)"
+        await conn.execute(
+            f"""
+            WITH added AS (
+                INSERT INTO reviews ({_KEY}, is_queued) SELECT {_KEY}, true FROM {given} WHERE state = 'held'
+                ON CONFLICT DO NOTHING
+            )
+            UPDATE reviews r SET is_queued = {belongs} FROM {given}
+            WHERE (r.community_id, r.post_id, r.comment_id) = (item.community_id, item.post_id, item.comment_id)
+                AND is_queued <> {belongs}
+            """,
+            *columns(rows),
+        )
+
+
+async def queued(
+    sql: Sql, community_ids: Collection[int] | None, *, after: tuple[int, int], limit: int
+) -> list[Queued]:
+    """Most reported first, then oldest. `after` is (negated reports, item id). None is the whole site."""
+    head = """
+        SELECT post_id, comment_id, reports, held_for, item_id FROM reviews
+        WHERE is_queued AND (-reports, item_id) > ($1, $2) {} ORDER BY -reports, item_id LIMIT $3
+    """
+    if community_ids is None:
+        rows = await sql.fetch(head.format(""), *after, limit)
+    else:
+        rows = await sql.fetch(
+            f"""
+            SELECT head.* FROM unnest($4::bigint[]) AS mine, LATERAL ({head.format("AND community_id = mine")}) head
+            ORDER BY -reports, item_id LIMIT $3
+            """,
+            *after,
+            limit,
+            community_ids,
+        )
+    return [Queued(Ref(row[0], row[1]), row[2], row[3]) for row in rows]
+
+
+async def reasons(sql: Sql, refs: Collection[Ref]) -> defaultdict[int, Counter[str]]:
+    """By item id: how often each reason is given in its open reports."""
+    found: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    if refs:
+        rows = await sql.fetch(
+            """
+            SELECT post, comment, reason FROM unnest($1::bigint[], $2::bigint[]) AS item (post, comment), LATERAL (
+                SELECT reason FROM reports WHERE post_id = post AND comment_id = comment AND is_open LIMIT $3
+            ) AS given
+            """,
+            *columns(refs),
+            REASONS_READ,
+        )
+        for post_id, comment_id, reason in rows:
+            found[comment_id or post_id][reason] += 1
+    return found
+
+
+async def _upsert(
+    conn: Connection, thing: Thing, names: str, first: str, later: str, *values: object
+) -> None:
+    await conn.execute(
+        f"""
+        INSERT INTO reviews AS r ({_KEY}, {names}) VALUES ($1, $2, $3, {first})
+        ON CONFLICT ({_KEY}) DO UPDATE SET {later}
+        """,
+        thing.community_id,
+        *thing.ref,
+        *values,
+    )
