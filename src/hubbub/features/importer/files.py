@@ -51,7 +51,7 @@ def read(path: Path, options: Options, report: Report, meter: Meter) -> Iterator
             for number, line in enumerate(_lines(unpacked), start=1):
                 if size and not number % LINES_BETWEEN_PROGRESS:
                     meter.reach(packed.tell())
-                if line.isspace():
+                if line.isspace() and len(line) <= MAX_LINE_BYTES:
                     continue
                 try:
                     record = _record(line, options)
