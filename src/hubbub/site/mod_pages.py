@@ -1,0 +1,61 @@
+"""What moderation's pages share: each is a view, with forms that post back to its own address."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, NamedTuple, TypeAlias
+
+import msgspec
+
+from hubbub.core.errors import Invalid, Problem
+from hubbub.features.access.viewer import Viewer
+from hubbub.site.forms import Form
+from hubbub.site.requests import SiteRequest
+from hubbub.web.replies import Reply
+
+
+class View(NamedTuple):
+    template: str
+    context: dict[str, Any]
+
+
+class Done(NamedTuple):
+    notice: str
+    go_to: str | None = None  # Back to the same page unless it says otherwise.
+
+
+Look: TypeAlias = Callable[..., Awaitable[View]]
+
+
+async def show(request: SiteRequest, look: Look, *args: object) -> Reply[Any]:
+    """`look` takes the request, the viewer and `args`."""
+    viewer = await request.member()
+    view = await look(request, viewer, *args)
+    return await request.render(view.template, viewer, **view.context)
+
+
+async def submit(
+    request: SiteRequest, act: Callable[[Viewer, Form], Awaitable[Done]], look: Look, *args: object
+) -> Reply[Any]:
+    """A refusal shows the view again with what was typed, if the viewer may see it at all."""
+    viewer, form = await request.member(), await request.read_form()
+    try:
+        done = await act(viewer, form)
+    except Problem as problem:
+        view = await look(request, viewer, *args)
+        return await request.refuse(form, problem, view.template, viewer, **view.context)
+    return request.redirect(done.go_to or request.frame.here, notice=done.notice)
+
+
+def chosen(form: Form, name: str, options: Any) -> Any:
+    """A field whose value must be one of a Literal's."""
+    try:
+        return msgspec.convert(form.text(name), options)
+    except msgspec.ValidationError:
+        raise Invalid(name, "Choose one of the options.") from None
+
+
+def cursor(request: SiteRequest, name: str = "after") -> str | None:
+    return request.query_params.get(name) or None
+
+
+def link_after(request: SiteRequest, after: str | None, name: str = "after") -> str | None:
+    return after and request.frame.link(**{name: after})

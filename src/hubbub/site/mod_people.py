@@ -1,0 +1,144 @@
+"""Bans, approved members, requests to join, and moderators."""
+
+from typing import Any, Literal
+
+from litestar import get, post
+
+from hubbub.core.errors import Invalid, NotFound
+from hubbub.features.access.viewer import Viewer
+from hubbub.features.accounts import store as accounts
+from hubbub.features.communities.rules import check_name
+from hubbub.features.membership import bans, joining, staff
+from hubbub.features.membership.rosters import roster
+from hubbub.site.areas import Tab
+from hubbub.site.forms import Form
+from hubbub.site.mod_pages import Done, View, chosen, cursor, link_after, show, submit
+from hubbub.site.requests import SiteRequest
+from hubbub.web.replies import Reply
+
+BANS = "/mod/{name:str}/bans"
+MEMBERS = "/mod/{name:str}/members"
+MODERATORS = "/mod/{name:str}/moderators"
+REQUEST = "/r/{name:str}/request"
+PEOPLE_A_PAGE = 100
+
+
+@get(BANS)
+async def banned(request: SiteRequest, name: str) -> Reply[Any]:
+    return await show(request, _people, name, "banned")
+
+
+@post(BANS)
+async def change_ban(request: SiteRequest, name: str) -> Reply[Any]:
+    async def act(viewer: Viewer, form: Form) -> Done:
+        user = await user_in(request, form)
+        if form.text("do") == "drop":
+            await bans.unban(request.stores, viewer, name, user)
+            return Done(f"{user} is no longer banned.")
+        await bans.ban(request.stores, viewer, name, user, form.text("reason"), form.number("days"))
+        return Done(f"{user} is banned.", request.frame.path)
+
+    return await submit(request, act, _people, name, "banned")
+
+
+@get(MEMBERS)
+async def members(request: SiteRequest, name: str) -> Reply[Any]:
+    return await show(request, _people, name, "approved")
+
+
+@post(MEMBERS)
+async def change_member(request: SiteRequest, name: str) -> Reply[Any]:
+    async def act(viewer: Viewer, form: Form) -> Done:
+        user, do = await user_in(request, form), chosen(form, "do", Literal["add", "drop", "decline"])
+        if do == "decline":
+            await joining.decline(request.stores, viewer, name, user)
+            return Done(f"Declined the request of {user}.")
+        await staff.set_approved(request.stores, viewer, name, user, do == "add")
+        return Done(f"{user} is {'now' if do == 'add' else 'no longer'} an approved member.")
+
+    return await submit(request, act, _people, name, "approved")
+
+
+@get(MODERATORS)
+async def moderators(request: SiteRequest, name: str) -> Reply[Any]:
+    return await show(request, _people, name, "moderator")
+
+
+@post(MODERATORS)
+async def change_moderator(request: SiteRequest, name: str) -> Reply[Any]:
+    async def act(viewer: Viewer, form: Form) -> Done:
+        user, appointed = await user_in(request, form), form.text("do") != "drop"
+        await staff.set_moderator(request.stores, viewer, name, user, appointed)
+        stepped_down = user == viewer.name and not appointed
+        return Done(
+            f"{user} is {'now' if appointed else 'no longer'} a moderator.", "/mod/" if stepped_down else None
+        )
+
+    return await submit(request, act, _people, name, "moderator")
+
+
+@get(REQUEST)
+async def request_form(request: SiteRequest, name: str) -> Reply[Any]:
+    return await show(request, _request, name)
+
+
+@post(REQUEST)
+async def send_request(request: SiteRequest, name: str) -> Reply[Any]:
+    async def act(viewer: Viewer, form: Form) -> Done:
+        await joining.ask(request.stores, viewer, name, form.text("message"))
+        return Done("", request.frame.link(sent="1"))
+
+    return await submit(request, act, _request, name)
+
+
+async def user_in(request: SiteRequest, form: Form) -> str:
+    """The account that the `user` field names, with or without `u/` or `@` in front."""
+    typed = form.text("user").strip().lstrip("/@").removeprefix("u/")
+    account = await accounts.find(request.stores.db, typed)
+    if account is None:
+        raise Invalid("user", "Nobody here has that username.")
+    return account.name
+
+
+async def _people(
+    request: SiteRequest, viewer: Viewer, name: str, role: Literal["banned", "approved", "moderator"]
+) -> View:
+    stores = request.stores
+    found = await roster(stores, viewer, name, role, limit=PEOPLE_A_PAGE, after=cursor(request))
+    context: dict[str, Any] = {
+        "people": found.items,
+        "next_page": link_after(request, found.after),
+        "user": request.query_params.get("user", ""),
+        "name": name,
+    }
+    if role == "approved":
+        asked = await roster(
+            stores, viewer, name, "requests", limit=PEOPLE_A_PAGE, after=cursor(request, "asked")
+        )
+        context |= {"requests": asked.items, "more_requests": link_after(request, asked.after, "asked")}
+    return View(f"mod/{role}.html", context)
+
+
+async def _request(request: SiteRequest, viewer: Viewer, name: str) -> View:
+    """It looks nothing up, so it is the same whether or not the community exists."""
+    try:
+        return View("mod/request.html", {"name": check_name(name), "sent": "sent" in request.query_params})
+    except Invalid:
+        raise NotFound("community") from None
+
+
+ROUTES = [
+    banned,
+    change_ban,
+    members,
+    change_member,
+    moderators,
+    change_moderator,
+    request_form,
+    send_request,
+]
+TABS = [
+    Tab("mod", "Bans", "/mod/{name}/bans", order=40),
+    Tab("mod", "Members", "/mod/{name}/members", order=41),
+    Tab("mod", "Moderators", "/mod/{name}/moderators", order=42),
+]
