@@ -49,4 +49,4 @@ class Prose:
             " ".join(chosen[start : start + SENTENCES_A_PARAGRAPH])
             for start in range(0, len(chosen), SENTENCES_A_PARAGRAPH)
         ]
-        return "\n\n".join(paragraphs), "".join(f"<p>{paragraph}</p>\n" for paragraph in paragraphs)
+        return "\n\n".join(paragraphs), "\n".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)

@@ -1,0 +1,134 @@
+"""The site under test: building it, keeping a clean copy, and running it."""
+
+import asyncio
+import hashlib
+import http.client
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import asyncpg
+
+from bench.client import HOST, Request, send
+from hubbub.core.errors import Problem
+from hubbub.features import demo
+from hubbub.infra.postgres.migrate import MIGRATIONS
+from hubbub.infra.settings import Settings
+from hubbub.runtime import data_folder, processes
+from hubbub.runtime.embedded.postgres import Postgres
+
+TOKENS = "tokens"
+# Feeds and the day's listings favour new posts, so an old site would be an easier one.
+KEPT_SECONDS = 86_400
+START_SECONDS = 300
+STOP_SECONDS = 120
+# These say where the servers' programs come from. Any other setting could point at a real site.
+_INHERITED = ("HUBBUB_CACHE", "HUBBUB_CONDA_CHANNEL")
+ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith("HUBBUB_") or k in _INHERITED} | {
+    "HUBBUB_RATE_LIMITS": "off",
+    "HUBBUB_VOTE_CHECKS": "observe",
+}
+CACHE = Settings.from_env(ENVIRONMENT).cache / "bench"
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def settings_for(data: Path) -> Settings:
+    return Settings.from_env(ENVIRONMENT | {"HUBBUB_DATA": str(data)})
+
+
+def hubbub(*arguments: object) -> list[str]:
+    """The command line for one that ends with the benchmark, even if that is killed."""
+    return processes.python_module("hubbub.runtime.parts", str(os.getpid()), "command", *map(str, arguments))
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind((HOST, 0))
+        return probe.getsockname()[1]
+
+
+def copy_of_large_site(data: Path) -> None:
+    sources = sorted([*MIGRATIONS.glob("*.sql"), *Path(demo.__file__).parent.glob("*.py")])
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:12]
+    clean = CACHE / f"large-{digest}"
+    if not clean.exists() or time.time() - (clean / TOKENS).stat().st_mtime > KEPT_SECONDS:
+        for outdated in CACHE.glob("large-*"):
+            shutil.rmtree(outdated)
+        say(f"Building the large site in {clean}.")
+        partial = CACHE / "large-partial"
+        partial.mkdir(mode=0o700, parents=True)
+        command = hubbub("demo", "--size", "large", "--tokens", partial / TOKENS, "--data", partial)
+        if subprocess.run(command, env=ENVIRONMENT, stdout=sys.stderr).returncode:
+            raise Problem("The large site could not be built. The reason is above.")
+        partial.rename(clean)
+    say(f"Copying the large site to {data}.")
+    shutil.copytree(clean, data, dirs_exist_ok=True)
+    os.sync()  # Or the first rows would share the disk with this copy.
+
+
+@contextmanager
+def serving(command: list[str], port: int, first_page: str, log: Path) -> Iterator[int]:
+    """Gives the server's process id once it has answered."""
+    with log.open("ab") as output:
+        process = subprocess.Popen(command, env=ENVIRONMENT, stdout=output, stderr=output)
+    try:
+        deadline = time.monotonic() + START_SECONDS
+        while not _answers(port, first_page):
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise Problem(f"The server did not start:\n{log.read_text()[-2000:]}")
+            time.sleep(0.02)
+        yield process.pid
+    finally:
+        processes.end(process, STOP_SECONDS)
+
+
+def _answers(port: int, path: str) -> bool:
+    with suppress(OSError, http.client.HTTPException):
+        return send(port, Request(path)).status == 200
+    return False
+
+
+class Site:
+    """A running site."""
+
+    def __init__(self, data: Path, port: int, pid: int) -> None:
+        self.port = port
+        self.pid = pid
+        self.tokens = (data / TOKENS).read_text().split()
+        self._database_url = Postgres(settings_for(data)).url
+
+    def sql(self, query: str, *args: object) -> list[Any]:
+        async def fetch() -> list[Any]:
+            conn = await asyncpg.connect(self._database_url, server_settings={"work_mem": "256MB"})
+            try:
+                return await conn.fetch(query, *args)
+            finally:
+                await conn.close()
+
+        return asyncio.run(fetch())
+
+    def value(self, query: str, *args: object) -> Any:
+        return self.sql(query, *args)[0][0]
+
+
+@contextmanager
+def running(data: Path, workers: int, port: int | None = None) -> Iterator[Site]:
+    """The site that is serving `data` already, or else one that runs for this block."""
+    if found := data_folder.running_site(data):
+        yield Site(data, urlsplit(found.address).port or 80, found.pid)
+        return
+    port = port or free_port()
+    command = hubbub("serve", "--data", data, "--port", port, "--workers", workers)
+    with serving(command, port, "/v1/feed/all", data / "serve.log") as pid:
+        yield Site(data, port, pid)

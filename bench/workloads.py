@@ -1,0 +1,110 @@
+"""The rows of the first table, in the order they run: those that change the site come last."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from bench import sites, usage
+from bench.client import HOST, Request, send
+from bench.measure import Measured, measure
+from bench.sites import Site
+from bench.traffic import Traffic
+from bench.wrk import Load
+
+READ_SECONDS, WRITE_SECONDS = 10, 60
+# Compressed pages have no target, and a shorter look at them keeps the whole run short.
+COMPRESSED_SECONDS = 4
+THREAD_COMMENTS, THREAD_VOTES = 50, 300  # A second.
+
+
+class Workload(NamedTuple):
+    name: str
+    title: str
+    target: float | None  # Times the floor.
+    requests: Callable[[Traffic], list[Request]]
+    seconds: int = READ_SECONDS
+    warm_up: int = 0
+    ordered: bool = False
+    compressed: bool = False
+    is_live_thread: bool = False
+    # Limits on latency, in milliseconds.
+    p50: float | None = None
+    p99: float | None = None
+
+
+def _pages(
+    name: str, title: str, target: float, requests: Callable[..., list[Request]], **options: int
+) -> Iterator[Workload]:
+    for form in ("JSON", "HTML"):
+        of_form = partial(requests, html=form == "HTML")
+        plain = Workload(
+            f"{name}-{form.lower()}", f"{title}, {form}", target, of_form, warm_up=1, p50=100, p99=300
+        )
+        plain = plain._replace(**options)
+        if form == "HTML":
+            plain = plain._replace(warm_up=1)  # What lies beneath the page is warm by now.
+        yield plain
+        yield plain._replace(
+            name=f"{plain.name}-gzip",
+            title=f"{plain.title}, compressed",
+            target=None,
+            seconds=COMPRESSED_SECONDS,
+            warm_up=0,
+            compressed=True,
+        )
+
+
+_write = partial(Workload, seconds=WRITE_SECONDS, ordered=True)
+WORKLOADS = [
+    *_pages("visitor", "Hot listing, logged out", 1.0, Traffic.listing_for_visitors),
+    *_pages("member", "Hot listing, logged in", 0.35, Traffic.listing, warm_up=5),
+    *_pages("home", "Home feed", 0.15, Traffic.home, warm_up=5),
+    *_pages("following", "Following feed", 0.10, Traffic.following, warm_up=15),
+    # In turn, so that no account asks twice and is given a ranking that was kept.
+    *_pages("best", "Best feed, freshly ranked", 0.03, Traffic.best, ordered=True, warm_up=0),
+    *_pages("tail", "Long tail", 0.04, Traffic.long_tail),
+    *_pages("search", "Search, a random word", 0.01, Traffic.search),
+    *_pages(
+        "thread", "Big thread, live", 0.27, Traffic.big_thread, seconds=WRITE_SECONDS, is_live_thread=True
+    ),
+    _write("votes-spread", "Votes, spread", 0.28, Traffic.spread_votes, p99=100),
+    _write("votes-one", "Votes, all on one post", 0.28, Traffic.votes_on_one_post, p99=100),
+    _write("comments", "New comments", 0.04, Traffic.new_comments),
+    _write("posts", "New posts", 0.04, Traffic.new_posts),
+]
+
+
+def run(site: Site, traffic: Traffic, workload: Workload, longest: int) -> Measured | None:
+    """None if the site has no such page."""
+    requests = workload.requests(traffic)
+    if requests[0].method == "GET" and send(site.port, requests[0]).status == 404:
+        return None
+    if workload.compressed:
+        requests = [request._replace(compressed=True) for request in requests]
+    beside = []
+    if workload.is_live_thread:
+        beside = [
+            Load(site.port, traffic.comments_in_big_thread(), ordered=True, rate=THREAD_COMMENTS),
+            Load(site.port, traffic.votes_in_big_thread(), ordered=True, rate=THREAD_VOTES),
+        ]
+    load = Load(site.port, requests, ordered=workload.ordered)
+    seconds, warm_up = min(workload.seconds, longest), min(workload.warm_up, longest)
+    return measure(site, load, seconds, beside=beside, warm_up=warm_up)
+
+
+def floor(workers: int, longest: int, scratch: Path) -> Measured:
+    port = sites.free_port()
+    command = [sys.executable, "-m", "granian", "--interface=asgi", "--loop=uvloop", "--no-ws"]
+    command += [f"--working-dir={Path(__file__).parents[1]}", f"--workers={workers}"]
+    command += [f"--host={HOST}", f"--port={port}", "bench.floor:app"]
+    with sites.serving(command, port, "/", scratch / "floor.log") as pid, Load(port, [Request("/")]) as load:
+        load.start(2)  # Until every worker is up and warm.
+        load.outcome()
+        before = usage.cpu_seconds(pid).total()
+        load.start(min(READ_SECONDS, longest))
+        outcome = load.outcome()
+        cpu = Counter(web=usage.cpu_seconds(pid).total() - before, wrk=outcome.cpu)
+    return Measured(outcome, cpu, outcome.faults)
