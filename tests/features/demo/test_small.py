@@ -2,6 +2,7 @@ import stat
 
 import pytest
 
+from hubbub.features.media.models import media_path
 from tests.support.client import Client, expect
 
 
@@ -70,3 +71,14 @@ def test_it_refuses_what_would_touch_real_members(new_site):
     assert "already has content" in refused.stderr
     assert "Cannot write the tokens" in site.cli("demo", "--tokens", site.folder, check=False).stderr
     assert len(site.sql("SELECT FROM accounts")) == 1
+
+
+def test_pictures_and_icons_are_served(demo):
+    visitor = demo.visitor()
+    posts = expect(visitor.get("/v1/feed/all?sort=top&limit=100"), 200)["posts"]
+    pictures = [post["media"][0] for post in posts if post["kind"] == "image"]
+    icons = [media_path(id_) for (id_,) in demo.sql("SELECT (attrs -> 'icon')::bigint FROM communities")]
+    assert (len(pictures), len(icons)) == (4, 8)
+    assert all(picture["alt"] for picture in pictures)
+    for url in [picture["thumbnail_url"] for picture in pictures] + icons:
+        assert visitor.get(url).headers["content-type"].startswith("image/")

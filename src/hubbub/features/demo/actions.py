@@ -34,7 +34,7 @@ async def fill(
     """Returns how many of each thing it made. If `keep_tokens` fails, the site stays empty."""
     async with stores.db.transaction() as conn:
         await _claim(stores, conn)
-        writer = SiteWriter(conn, Random(SEED), time.time())
+        writer = SiteWriter(stores, conn, Random(SEED), time.time())
         await generate(writer)
         await writer.finish()
         if writer.written["comments"] > MANY_COMMENTS:

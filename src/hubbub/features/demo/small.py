@@ -14,7 +14,9 @@ from hubbub.core.ids import seconds_of, time_of
 from hubbub.core.links import parse_link
 from hubbub.features.communities import store as communities
 from hubbub.features.communities.models import Rule
+from hubbub.features.demo import pictures
 from hubbub.features.demo.writer import HOUR, SiteWriter
+from hubbub.features.media.uploads import store_generated
 from hubbub.features.things.bulk import CommentRow, PostRow
 from hubbub.features.things.models import Flair
 
@@ -38,6 +40,7 @@ class SamplePost(Struct, forbid_unknown_fields=True):
     hours: float  # Its age.
     body: str = ""
     url: str | None = None
+    picture: tuple[str, str] | None = None  # Its name, and its alt text.
     flair: str | None = None
     spoiler: bool = False
     pinned: bool = False
@@ -48,6 +51,7 @@ class SampleCommunity(Struct, forbid_unknown_fields=True):
     name: str
     title: str
     description: str
+    icon: tuple[str, str]  # Its colour, and its outline.
     members: int
     rules: list[tuple[str, str]]
     posts: list[SamplePost]
@@ -82,17 +86,26 @@ async def generate(writer: SiteWriter) -> None:
         pinned = []
         for post in sample.posts:
             author_id = moderator_id if post.pinned else writer.rng.choice(writers)
-            row = _post(writer, post, community_id, author_id)
+            row = await _post(writer, post, community_id, author_id)
             writer.add(row)
             _add_thread(writer, row, post.thread, writers)
             pinned += [row.id] * post.pinned
-        await communities.update_attrs(writer.conn, community_id, pinned=pinned)
+        icon = await store_generated(
+            writer.stores, moderator_id, pictures.icon(*sample.icon), "icon", community_id
+        )
+        await communities.update_attrs(writer.conn, community_id, pinned=pinned, icon=icon.id)
 
 
-def _post(writer: SiteWriter, post: SamplePost, community_id: int, author_id: int) -> PostRow:
+async def _post(writer: SiteWriter, post: SamplePost, community_id: int, author_id: int) -> PostRow:
     post_id = writer.id_at(writer.now - post.hours * HOUR)
     url, domain = parse_link(post.url) if post.url else (None, None)
+    media = []
+    if post.picture:
+        name, alt = post.picture
+        image = pictures.illustration(name)
+        media.append(await store_generated(writer.stores, author_id, image, "post", post_id, alt))
     attrs = {
+        "media": media,
         "flair": post.flair and Flair(post.flair),
         "spoiler": post.spoiler,
         "distinguished": post.pinned and "moderator",
@@ -107,7 +120,7 @@ def _post(writer: SiteWriter, post: SamplePost, community_id: int, author_id: in
         post.title,
         body,
         markdown.render(body),
-        "link" if url else "text",
+        "image" if media else "link" if url else "text",
         url,
         domain,
         ups=ups,

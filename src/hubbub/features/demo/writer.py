@@ -18,6 +18,7 @@ from hubbub.features.things.bulk import CommentRow, PostRow
 from hubbub.features.things.models import CHANGED
 from hubbub.infra.events import emit
 from hubbub.infra.postgres import Connection
+from hubbub.infra.stores import Stores
 
 HOUR = 3600
 DAY = 24 * HOUR
@@ -31,7 +32,8 @@ _VOTE_COLUMNS = ("post_id", "comment_id", "account_id", "direction", "earns_karm
 class SiteWriter:
     """Works in one transaction, on a site that has no posts and no communities."""
 
-    def __init__(self, conn: Connection, rng: Random, now: float) -> None:
+    def __init__(self, stores: Stores, conn: Connection, rng: Random, now: float) -> None:
+        self.stores = stores
         self.conn = conn
         self.rng = rng
         self.now = now
