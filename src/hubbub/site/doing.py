@@ -4,7 +4,6 @@ from contextlib import suppress
 from typing import Any
 
 from litestar import get, post
-from minijinja import safe
 
 from hubbub.core.errors import Invalid, Problem
 from hubbub.features.access import gate
@@ -131,7 +130,7 @@ async def preview(request: SiteRequest) -> Reply[Any]:
     _, html = await prepare_body(form.text("body"), of_comment=False)
     if request.from_script:
         return request.html(html.encode())
-    return await request.render("preview.html", viewer, html=safe(html))
+    return await request.render("preview.html", viewer, html=html)
 
 
 async def _open(request: SiteRequest, viewer: Viewer, public_id: str) -> Card[Thing]:

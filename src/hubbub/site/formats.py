@@ -1,4 +1,4 @@
-"""Numbers and times as pages show them."""
+"""Numbers, times and text as pages show them."""
 
 import zlib
 from datetime import UTC, datetime
@@ -26,6 +26,11 @@ def time_tag(moment: datetime) -> str:
 
 def day(moment: datetime) -> str:
     return f"{moment.day} {moment:%B %Y}"
+
+
+def prose(html: str) -> str:
+    """Rendered Markdown, for a page. A wide table scrolls by itself, so the keyboard must be able to reach it."""
+    return html.rstrip().replace("<table>", "<table tabindex=0>")
 
 
 def hue(name: str) -> int:

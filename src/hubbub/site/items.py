@@ -15,7 +15,7 @@ from hubbub.core import markdown
 from hubbub.features.access.overlay import DOWNVOTED, MINE, MODERATED, SAVED, UPVOTED
 from hubbub.features.cards.models import Card
 from hubbub.features.things.models import Post
-from hubbub.site.formats import short, time_tag
+from hubbub.site.formats import prose, short, time_tag
 from hubbub.site.templating import render
 
 EXCERPT_CHARACTERS = 180
@@ -89,7 +89,7 @@ def _comment(card: Card[Any], marks: int) -> str:
     do = f"/do/{comment.ref.public_id}/"
     reply = "" if comment.attrs.locked else f"<a href={do}reply>Reply</a>"
     return (
-        f"{_removal(card)}<div class=md>{comment.body_html.rstrip()}</div>"
+        f"{_removal(card)}<div class=md>{prose(comment.body_html)}</div>"
         f"<form method=post action={do}vote>{_votes(card, marks)}{reply}{_actions(card, marks)}</form>"
     )
 

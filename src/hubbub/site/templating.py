@@ -28,6 +28,7 @@ _ENGINE = Environment(
         "short": formats.short,
         "counted": formats.counted,
         "time": lambda moment: safe(formats.time_tag(moment)),
+        "prose": lambda html: safe(formats.prose(html)),
         "day": formats.day,
         "hue": formats.hue,
     },

@@ -20,5 +20,5 @@ document.addEventListener("keydown", (event) => {
     target.form.requestSubmit(one("button.primary", target.form));
   } else if (withControl || event.altKey || target.matches("input, textarea, select")) return;
   else if (key == "j" || key == "k") step(key == "j" ? 1 : -1);
-  else if (key == "Enter" && target.matches(".chosen")) one(":scope > div > h2 a, :scope > .meta a + a, :scope > details > summary", target.matches(".whole") ? parse("") : target)?.click();
+  else if (key == "Enter" && target.matches(".chosen:not(.whole)")) one("h2 a, .said > .meta a + a, summary", target)?.click();
 });
