@@ -8,7 +8,7 @@ import pytest
 
 from hubbub.core.errors import Problem
 from hubbub.features.access.viewer import VISITOR
-from hubbub.features.health import consumers
+from hubbub.features.health import consumers as job
 from hubbub.features.listings import sets
 from hubbub.features.listings.models import EVERYTHING, HOT, ORDERS, Order, Owner
 from hubbub.features.membership import actions as membership
@@ -101,12 +101,12 @@ async def test_lost_events_are_drift_and_waiting_ones_are_not(world):
 
 
 async def test_the_recount_goes_on_where_it_stopped(world, monkeypatch):
-    monkeypatch.setattr(consumers, "STRETCHES_A_RUN", 1)
-    monkeypatch.setattr(consumers, "REST", 0)
+    monkeypatch.setattr(job, "STRETCHES_A_RUN", 1)
+    monkeypatch.setattr(job, "REST", 0)
     await world.old_posts((await world.community())[0], [(3, 100)] * 2500)
     await world.db.execute("UPDATE posts SET ups = 50")
     for wrong in (500, 0):
-        await consumers.recount(world.stores)
+        await job.recount(world.stores)
         assert await world.db.fetchval("SELECT count(*) FROM posts WHERE ups <> 3") == wrong
     assert await world.db.fetchval("SELECT sum(repaired) FROM recounts") == 2500
 
@@ -144,7 +144,7 @@ class Crowd:
         world, stores, choice = self.world, self.world.stores, self.random.choice
         member = choice([self.members[0], choice(self.members)])
         action = choice(["post", "join", "leave", "edit", "delete", "remove", "approve", "hold", "read"])
-        action = choice([action, action, "comment", "vote", "vote"]) if self.items else "post"
+        action = choice([action, action, action, "post", "comment", "comment", "vote", "vote"]) if self.items else "post"
         ref, author, home = choice(self.items) if self.items else (None, None, None)
         with suppress(Problem):  # Refusals are part of the mix.
             if action == "post":
@@ -184,6 +184,8 @@ class Crowd:
 @pytest.mark.parametrize("seed", [1, 2])
 async def test_state_kept_by_events_equals_state_rebuilt_from_rows(world, seed):
     crowd = await Crowd(world, seed).gather()
+    by_queue = {consumer.queue: consumer for consumer in all_consumers()}
+    consumers = [by_queue[queue] for queue in ("screening", "counter", "listings", "threads")]
     for step in range(1, 241):
         await crowd.act()
         if crowd.random.random() < 0.1:
@@ -193,7 +195,7 @@ async def test_state_kept_by_events_equals_state_rebuilt_from_rows(world, seed):
                 "SELECT queue, part, topic, size, events FROM outbox WHERE id % 3 = 0 ORDER BY id DESC"
             )
         if crowd.random.random() < 0.4:
-            await run_batch(world.stores, crowd.random.choice(all_consumers()))
+            await run_batch(world.stores, crowd.random.choice(consumers))
         if step % 80 == 0:
             assert await world.drifts() == {}
     await world.work()
