@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from hubbub.api.administration import AdminList, AdminReason
 from hubbub.api.requests import After, ApiRequest, IdempotencyKey
-from hubbub.core.ids import time_of, to_base36
 from hubbub.features.siteadmin import sweeps, takedowns
 from hubbub.features.siteadmin.sweep_store import Sweep, SweepState
 from hubbub.features.things.queries import locate
@@ -41,14 +40,12 @@ class TakedownOut(Struct):
 
 
 def _sweep(sweep: Sweep) -> SweepOut:
-    rest = (getattr(sweep, field) for field in SweepOut.__struct_fields__[2:])
-    return SweepOut(sweep.public_id, time_of(sweep.id), *rest)
+    return SweepOut(sweep.public_id, *(getattr(sweep, field) for field in SweepOut.__struct_fields__[1:]))
 
 
 def _takedown(found: takedowns.Takedown) -> TakedownOut:
-    rest = (getattr(found, field) for field in TakedownOut.__struct_fields__[3:])
     return TakedownOut(
-        to_base36(found.id), time_of(found.id), found.ref.public_id if found.ref else None, *rest
+        found.public_id, *(getattr(found, field) for field in TakedownOut.__struct_fields__[1:])
     )
 
 

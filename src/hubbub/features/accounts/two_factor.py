@@ -38,7 +38,9 @@ async def status(sql: Sql, account_id: int) -> Status:
 
 def enrolment(secret: str, username: str, site_name: str) -> Enrolment:
     # Apps split the label at its colon.
-    return Enrolment(secret, pyotp.TOTP(secret).provisioning_uri(username, site_name.replace(":", "")))
+    return Enrolment(
+        secret, pyotp.TOTP(secret).provisioning_uri(username, issuer_name=site_name.replace(":", ""))
+    )
 
 
 async def begin(sql: Sql, account_id: int) -> str:

@@ -1,12 +1,13 @@
 """SQL for sweeps, and for the record of what each one changed."""
 
 from collections.abc import Collection, Iterable
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
 
 from hubbub.core.errors import NotFound
-from hubbub.core.ids import to_base36
+from hubbub.core.ids import time_of, to_base36
 from hubbub.features.accounts.models import AccountState
 from hubbub.features.things.models import Ref, State
 from hubbub.infra.postgres import Connection, Sql, columns
@@ -32,6 +33,10 @@ class Sweep(Struct, frozen=True):
     @property
     def public_id(self) -> str:
         return to_base36(self.id)
+
+    @property
+    def created_at(self) -> datetime:
+        return time_of(self.id)
 
 
 class Target(Struct):

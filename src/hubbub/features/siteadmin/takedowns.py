@@ -1,16 +1,17 @@
 """Requests to take something down, which anyone may send, and the purge that answers them."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Literal
 
 from msgspec import Struct
 
 from hubbub.core import text
 from hubbub.core.errors import Invalid, NotFound
-from hubbub.core.ids import from_base36
+from hubbub.core.ids import from_base36, time_of, to_base36
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts.admins import record
+from hubbub.features.media import purge as media
 from hubbub.features.siteadmin import paging
 from hubbub.features.siteadmin.authority import MAX_REASON, acting_as, require_admin
 from hubbub.features.things import erasure
@@ -42,7 +43,15 @@ class Takedown(Struct, frozen=True):
     link: str
     explanation: str
     contact: str
-    ref: Ref | None
+    thing_id: str | None
+
+    @property
+    def public_id(self) -> str:
+        return to_base36(self.id)
+
+    @property
+    def created_at(self) -> datetime:
+        return time_of(self.id)
 
 
 async def request(stores: Stores, new: NewTakedown) -> None:
@@ -79,7 +88,7 @@ async def list_requests(
     )
     return paging.cut(
         [
-            Takedown(id_, state, link, why, contact, Ref(post_id, comment_id) if post_id else None)
+            Takedown(id_, state, link, why, contact, Ref(post_id, comment_id).public_id if post_id else None)
             for post_id, comment_id, id_, state, link, why, contact in rows
         ]
     )
@@ -113,7 +122,7 @@ async def purge(stores: Stores, viewer: Viewer, ref: Ref, reason: str) -> None:
     reason = text.line("reason", reason, most=MAX_REASON, required=True)
     async with acting_as(stores, viewer) as conn:
         await things.with_community(conn, ref)
-        await erasure.erase(conn, [ref])
+        discarded = await erasure.erase(conn, [ref])
         # A request may well quote what it complains of.
         await conn.execute(
             """
@@ -124,6 +133,7 @@ async def purge(stores: Stores, viewer: Viewer, ref: Ref, reason: str) -> None:
             ref.public_id,
         )
         await record(conn, viewer.id, "purge", reason)
+    await media.erase(stores, discarded)
 
 
 async def expire(sql: Sql) -> None:

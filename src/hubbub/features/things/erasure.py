@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 
-from hubbub.features.things import changes, store
-from hubbub.features.things.models import CHANGED, Post, Ref
+from hubbub.features.media import store as media
+from hubbub.features.things import changes
+from hubbub.features.things.models import CHANGED, Ref
 from hubbub.infra.events import emit
 from hubbub.infra.postgres import Connection, columns
 
@@ -17,10 +18,9 @@ _BLANK = """
 
 
 async def erase(conn: Connection, refs: Collection[Ref]) -> list[int]:
-    """Returns the ids of the media that they held, which the caller must delete. It has authorised this."""
+    """The caller has authorised it. Returns their media, for `media.purge.erase` after the commit."""
     await changes.set_state(conn, refs, "deleted", only_from=("visible", "held", "removed"))
-    found = (await store.load(conn, refs, with_text=False)).values()
-    posts = [thing for thing in found if isinstance(thing, Post)]
+    post_ids = [ref.post_id for ref in refs if not ref.comment_id]
     if comments := columns(sorted(ref for ref in refs if ref.comment_id)):
         await conn.execute(
             f"""
@@ -31,8 +31,8 @@ async def erase(conn: Connection, refs: Collection[Ref]) -> list[int]:
         )
     await conn.execute(
         f"UPDATE posts SET {_BLANK}, title = '', url = NULL, domain = NULL WHERE id = ANY ($1::bigint[])",
-        [post.id for post in posts],
+        post_ids,
     )
     for topic in (CHANGED, ERASED):
-        await emit(conn, topic, [thing.ref for thing in found])
-    return [attachment.id for post in posts for attachment in post.attrs.media]
+        await emit(conn, topic, refs)
+    return await media.discard_used_by(conn, post_ids)
