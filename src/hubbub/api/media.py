@@ -8,6 +8,7 @@ from hubbub.core.ids import format_id, parse_id
 from hubbub.features.access import gate
 from hubbub.features.media import quotas, uploads
 from hubbub.features.media.quotas import Quotas
+from hubbub.web.bodies import body_chunks
 from hubbub.web.replies import Reply
 
 
@@ -57,7 +58,7 @@ async def announce(request: ApiRequest, data: NewUpload, key: IdempotencyKey = N
 )
 async def receive(request: ApiRequest, id: str, secret: str) -> Reply[Uploaded]:
     ticket = uploads.Ticket(parse_id("m", id) or 0, secret)
-    media = await uploads.receive(request.stores, ticket, request.stream())
+    media = await uploads.receive(request.stores, ticket, body_chunks(request))
     return request.reply(Uploaded(format_id("m", media.id), media.content_type, media.width, media.height))
 
 

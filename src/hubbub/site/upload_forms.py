@@ -13,6 +13,7 @@ from hubbub.features.media.formats import MAX_IMAGE_BYTES, MEGABYTE
 from hubbub.features.media.models import MAX_IMAGES, Media
 from hubbub.site.forms import Form
 from hubbub.site.requests import SiteRequest
+from hubbub.web.bodies import body_chunks
 from hubbub.web.requests import MAX_BODY_BYTES
 
 FILE_FIELD = "file"
@@ -71,7 +72,7 @@ async def _events(request: SiteRequest, boundary: str) -> _Events:
     received = 0
     try:
         parser = PushMultipartParser(boundary, max_segment_count=MAX_FIELDS)
-        async for chunk in request.stream():
+        async for chunk in body_chunks(request):
             received += len(chunk)
             if received > MAX_FORM_BYTES:
                 raise TooLarge(f"The files together are over the limit of {MAX_FORM_BYTES // MEGABYTE} MB.")

@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -30,6 +32,17 @@ def test_a_repeat_with_the_same_key_gets_the_same_link(site):
     member, key = site.member(), {"Idempotency-Key": "one"}
     assert expect(announce(member, 10, headers=key), 201) == expect(announce(member, 10, headers=key), 201)
     expect(announce(member, 11, headers=key), 422)
+
+
+def test_an_upload_that_breaks_off_leaves_nothing(site):
+    member, data = site.member(), picture()
+    link = urlsplit(expect(announce(member, len(data)), 201)["upload_url"])
+    with socket.create_connection((link.hostname, link.port)) as connection:
+        head = f"PUT {link.path} HTTP/1.1\r\nHost: {link.netloc}\r\nContent-Length: {len(data)}\r\n\r\n"
+        connection.sendall(head.encode() + data[:500])
+        eventually(lambda: member.read("/v1/me/media")["used_bytes"] == len(data))
+    eventually(lambda: member.read("/v1/me/media")["used_bytes"] == 0)
+    assert "disconnected" not in site.logs()
 
 
 def test_limits_are_named(site):

@@ -6,7 +6,9 @@ for (const input of all("input[data-image-bytes]")) {
   const row = file => {
     const copy = one("#chosen-file").content.cloneNode(true);
     one("span", copy).textContent = `Alt text for ${file.name}`;
-    if (!isVideo(file)) one("img", copy).src = URL.createObjectURL(file);
+    const image = one("img", copy);
+    image.onerror = () => image.remove();
+    if (!isVideo(file)) image.src = URL.createObjectURL(file);
     return copy;
   };
   const show = () => {
@@ -16,6 +18,8 @@ for (const input of all("input[data-image-bytes]")) {
     if (large) input.reportValidity();
     chosen?.replaceChildren(...files.map(row));
   };
+  // The text has its own preview now, which needs no reload.
+  one("button[name=preview]", input.form)?.remove();
   input.addEventListener("change", show);
   show();
 }
