@@ -38,8 +38,9 @@ def test_posting_two_described_images(site, open_as, script):
     page.locator("[type=file]").set_input_files(
         [chosen("a.png", media.picture()), chosen("b.jpg", media.photo())]
     )
-    if not script:
-        page.get_by_role("button", name="Preview").click()
+    page.get_by_label("Text (optional)").fill("**Bold words**")
+    page.get_by_role("button", name="Preview").click()
+    sees(page.locator("form strong")).to_have_text("Bold words")
     described = page.get_by_label("Alt text for")
     described.nth(0).fill("Side by side")
     described.nth(1).fill(HOSTILE)

@@ -18,8 +18,6 @@ for (const input of all("input[data-image-bytes]")) {
     if (large) input.reportValidity();
     chosen?.replaceChildren(...files.map(row));
   };
-  // The text has its own preview now, which needs no reload.
-  one("button[name=preview]", input.form)?.remove();
   input.addEventListener("change", show);
   show();
 }
