@@ -5,6 +5,7 @@ from hubbub.features.communities import flair as flairs
 from hubbub.features.communities.models import Community
 from hubbub.features.moderation import bot, marks, modmail, pins, reviews
 from hubbub.features.moderation.removal import log_action
+from hubbub.features.moderation.reports import REPORTED
 from hubbub.features.moderation.subjects import Subject
 from hubbub.features.notices import conversations
 from hubbub.features.notices import store as notices
@@ -14,7 +15,7 @@ from hubbub.features.things import changes
 from hubbub.features.things import store as things
 from hubbub.features.things.bodies import prepare_body
 from hubbub.features.things.models import Flair, Ref, State, Thing
-from hubbub.infra.events import Batch
+from hubbub.infra.events import Batch, emit
 from hubbub.infra.postgres import Connection
 
 _STATES: dict[str | None, State] = {"remove": "removed", "spam": "removed", "filter": "held"}
@@ -32,6 +33,10 @@ async def enforce(batch: Batch, subject: Subject, outcome: automod.Outcome, site
         # A moderator or the author got there first.
         if thing.draft is None:
             await changes.publish(conn, [(ref, thing.revision, "visible")])
+        return
+    if len(review.acted) > len(subject.review.acted):
+        # The other queue has just run the rules on it, and they must not speak twice.
+        await emit(conn, REPORTED, [ref])
         return
     state = _STATES.get(verdict, "visible")
     bot_id = await bot.account_id(conn) if outcome.matched or verdict else None

@@ -85,7 +85,7 @@ async def note_acted(conn: Connection, thing: Thing, hashes: Sequence[str]) -> N
 
 async def settle(conn: Connection, thing: Thing, *, approved: int = 0) -> None:
     """Takes an item out of the queue and closes its reports. `approved` is the revision found good, if any."""
-    settled = "approved = $4, reports = 0, is_queued = false, held_for = ''"
+    settled = "approved = greatest(r.approved, $4), reports = 0, is_queued = false, held_for = ''"
     await _upsert(conn, thing, "approved", "$4", settled, approved)
     await conn.execute(
         "UPDATE reports SET is_open = false WHERE post_id = $1 AND comment_id = $2 AND is_open", *thing.ref

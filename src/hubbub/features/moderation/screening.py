@@ -9,6 +9,7 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from hubbub.features import automod
 from hubbub.features.communities.flair import Flair
@@ -23,6 +24,7 @@ from hubbub.features.things import store as things
 from hubbub.features.things.models import WRITTEN, Ref, Thing
 from hubbub.infra.events import Batch, emit
 from hubbub.infra.postgres import Connection, columns
+from hubbub.infra.stores import Stores
 
 PUT_OFF = "screening_put_off"  # (community id,): its backlog has items.
 
@@ -32,6 +34,7 @@ TURN_SECONDS = 0.25
 TURN_ITEMS = 200
 # A rule that acts costs several writes, so a turn also ends after this many matches.
 TURN_MATCHES = 40
+BACKLOG_THREADS = 4
 NEW_ACCOUNT_HOLD = "The site is holding what new accounts write"
 
 
@@ -99,7 +102,7 @@ async def _screen(batch: Batch, items: Collection[Thing], *, patiently: bool) ->
 async def _stamp_flair(conn: Connection, judged: Sequence[Subject]) -> None:
     wearers: defaultdict[Flair, list[Ref]] = defaultdict(list)
     for subject in judged:
-        if subject.author_flair and not subject.thing.screened:
+        if subject.author_flair and not (subject.thing.screened or subject.thing.attrs.author_flair):
             wearers[subject.author_flair].append(subject.thing.ref)
     for flair, refs in wearers.items():
         await changes.update_attrs(conn, refs, author_flair=flair)
@@ -119,8 +122,16 @@ async def _run_rules(
             turns.append(
                 (loaded, group, await facts.describe(batch.stores, batch.conn, group, loaded.rules.needs))
             )
-    judged = await asyncio.gather(*(asyncio.to_thread(_take_turn, *turn, patiently) for turn in turns))
+    loop, threads = asyncio.get_running_loop(), batch.stores.part(_backlog_threads) if patiently else None
+    judged = await asyncio.gather(
+        *(loop.run_in_executor(threads, _take_turn, *turn, patiently) for turn in turns)
+    )
     return {id_: outcome for outcomes in judged for id_, outcome in outcomes.items()}
+
+
+def _backlog_threads(_: Stores) -> ThreadPoolExecutor:
+    """Their own, so that slow rules cannot take every thread from the screening queue."""
+    return ThreadPoolExecutor(BACKLOG_THREADS, "automod")
 
 
 def _take_turn(
