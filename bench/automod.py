@@ -1,21 +1,21 @@
-"""Times submitting to a community with 200 AutoModerator rules, and to one with none.
+"""Times submitting to a community with 200 AutoModerator rules, and to one with none, on a throwaway site.
 
-Start a throwaway site on this machine, then give its port:
-
-    HUBBUB_RATE_LIMITS=off hubbub serve --data /tmp/automod-bench --port 8123
-    python bench/automod.py 8123
+python -m bench.automod
 """
 
-import argparse
 import secrets
 import statistics
+import tempfile
 import time
+from pathlib import Path
 
 import httpx
 
+from bench import sites
+from bench.client import HOST
+
 RULES = 200
-ROUNDS = 10
-POSTS_A_ROUND = 30
+POSTS = 300
 PATIENCE_SECONDS = 30
 
 CHECKS = (
@@ -54,37 +54,37 @@ def wait_until_held(client, post_id):
         time.sleep(0.1)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("port", type=int)
-    with httpx.Client(
-        base_url=f"http://127.0.0.1:{parser.parse_args().port}", trust_env=False, timeout=30
-    ) as client:
-        log_in_as_someone_new(client)
-        names = {
-            n: call(client, "POST", "/v1/communities", name=f"b_{secrets.token_hex(4)}")["name"]
-            for n in (0, RULES)
-        }
-        assert (
-            call(client, "PUT", f"/v1/mod/communities/{names[RULES]}/automod", yaml=config())["loaded"]
-            == RULES
-        )
-        # Moderators are exempt from these rules.
-        log_in_as_someone_new(client)
-        wait_until_held(client, submit(client, names[RULES], "banned196")[0])
+def measure(client):
+    """Milliseconds for each post, by the number of rules."""
+    log_in_as_someone_new(client)
+    names = {n: call(client, "POST", "/v1/communities", name=f"rules_{n}")["name"] for n in (0, RULES)}
+    saved = call(client, "PUT", f"/v1/mod/communities/{names[RULES]}/automod", yaml=config())
+    assert saved["loaded"] == RULES
+    # Moderators are exempt from these rules.
+    log_in_as_someone_new(client)
+    wait_until_held(client, submit(client, names[RULES], "banned196")[0])
+    times = {rules: [] for rules in names}
+    # In turns, so that a change in the machine's load falls on both.
+    for _ in range(POSTS):
+        for rules, name in names.items():
+            times[rules].append(submit(client, name, "Some plain words. " * 30)[1])
+    return times
 
-        times = {rules: [] for rules in names}
-        # In turns, so that a change in the machine's load falls on both.
-        for _ in range(ROUNDS):
-            for rules, name in names.items():
-                times[rules] += [
-                    submit(client, name, "Some plain words. " * 30)[1] for _ in range(POSTS_A_ROUND)
-                ]
-    for rules, taken in times.items():
-        p95 = statistics.quantiles(taken, n=20)[-1]
-        print(
-            f"{rules:3} rules: median {statistics.median(taken):.1f} ms, p95 {p95:.1f} ms, {len(taken)} posts"
-        )
+
+def main():
+    port = sites.free_port()
+    with (
+        tempfile.TemporaryDirectory() as data,
+        sites.serving(
+            sites.hubbub("serve", "--data", data, "--port", port), port, "/readyz", Path(data, "serve.log")
+        ),
+        httpx.Client(base_url=f"http://{HOST}:{port}", trust_env=False, timeout=30) as client,
+    ):
+        for rules, taken in measure(client).items():
+            p95 = statistics.quantiles(taken, n=20)[-1]
+            print(
+                f"{rules:3} rules: median {statistics.median(taken):.1f} ms, p95 {p95:.1f} ms, {len(taken)} posts"
+            )
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Reports, the queue, what moderators do to items, and the mod log."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, cast
 
 from litestar import get, patch, post
 from msgspec import Struct
@@ -53,7 +53,7 @@ class ReasonCount(Struct):
 
 
 class QueueItem(Struct):
-    """For a comment, `post` and `parent` are what it answers."""
+    """The item is `comment`, under its `post` and `parent`. Where `comment` is null, it is `post`."""
 
     id: str
     state: str
@@ -62,9 +62,9 @@ class QueueItem(Struct):
     reasons: list[ReasonCount]
     held_for: str
     permalink: str
-    item: PostOut | CommentOut
-    post: PostOut | CommentOut | None
-    parent: PostOut | CommentOut | None
+    post: PostOut | None
+    parent: CommentOut | None
+    comment: CommentOut | None
 
 
 class QueuePage(Struct):
@@ -168,6 +168,8 @@ async def _queue(request: ApiRequest, name: str | None, limit: int, after: str |
 
 def _queue_item(case: Case) -> QueueItem:
     thing = case.card.thing
+    is_comment = bool(thing.ref.comment_id)
+    post = case.post if is_comment else case.card
     return QueueItem(
         thing.ref.public_id,
         thing.state,
@@ -176,9 +178,9 @@ def _queue_item(case: Case) -> QueueItem:
         [ReasonCount(*each) for each in case.reasons],
         case.held_for,
         case.card.permalink,
-        thing_out(case.card, 0),
-        thing_out(case.post, 0, with_body=False) if case.post else None,
-        thing_out(case.parent, 0) if case.parent else None,
+        cast("PostOut", thing_out(post, 0, with_body=not is_comment)) if post else None,
+        cast("CommentOut", thing_out(case.parent, 0)) if case.parent else None,
+        cast("CommentOut", thing_out(case.card, 0)) if is_comment else None,
     )
 
 

@@ -47,7 +47,7 @@ def test_an_approval_never_publishes_an_edit_that_the_moderator_did_not_see(site
         return club.queue()
 
     (item,) = eventually(held_again)
-    assert (item["state"], item["revision"], item["item"]["body"]) == ("held", 2, "Very bad indeed")
+    assert (item["state"], item["revision"], item["post"]["body"]) == ("held", 2, "Very bad indeed")
     edit(author, post, "Still bad, but read")
     club.decide("approve", post, revision=3)
     site.settle()

@@ -1,22 +1,20 @@
 """The account in whose name rules act. Nobody can take its name, and it has no password."""
 
-from hubbub.core.ids import EPOCH, backdated_id
 from hubbub.features.accounts import store as accounts
 from hubbub.features.accounts.models import Account
 from hubbub.infra.postgres import Connection
 
 NAME = "AutoModerator"
 # As old as ids go, so that nothing takes it for a new account.
-_ID = backdated_id(EPOCH.timestamp(), 1)
+_ID = 1
 
 
 def is_bot(account: Account) -> bool:
-    return account.name.lower() == NAME.lower()
+    return account.id == _ID
 
 
 async def account_id(conn: Connection) -> int:
-    """Made when a rule first acts, so that a new site has no accounts. An imported one of that name serves too."""
-    if account := await accounts.find(conn, NAME):
-        return account.id
-    await accounts.insert(conn, _ID, NAME, None)
+    """Made when a rule first acts, so that a new site has no accounts."""
+    if not await accounts.by_ids(conn, [_ID]):
+        await accounts.insert(conn, _ID, NAME, None)
     return _ID
