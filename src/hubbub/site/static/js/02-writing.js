@@ -26,7 +26,7 @@ const WRITES = {
     const thread = one(".thread");
     if (!document.getElementById(comment.id)) thread.dataset.count++;
     document.getElementById(comment.id)?.remove();
-    comment.classList.toggle("op", one("header a", comment).href == one(".whole .meta a:not(.where)")?.href);
+    comment.classList.toggle("op", one("header a", comment).textContent == one(".whole .meta a:not(.where)")?.textContent);
     if (parent.matches(".c")) form.replaceWith(comment);
     else {
       thread.prepend(comment);
