@@ -58,7 +58,8 @@ async def send_post(request: SiteRequest, name: str) -> Reply[Any]:
     attached, file_problem = await _attachments(request, viewer, sent)
     if sent.files:
         form.typed.pop("alt", None)  # It is now shown beside its file.
-    context = await _context(request, viewer, community) | {"attached": attached}
+    context = await _context(request, viewer, community)
+    context["attached"] = attached
     try:
         if form.checked("preview"):
             gate.enforce(file_problem)
