@@ -10,11 +10,14 @@ from hubbub.features.access.viewer import NO_BANS, NONE, Filters, Viewer
 from hubbub.features.accounts.store import read_attrs
 from hubbub.infra.postgres import Row, Sql
 
+# An account that it has only asked to follow comes back as a negative id.
 _LOAD = """
     SELECT id, name, state, is_admin, created_at, attrs, version,
         ARRAY(SELECT community_id FROM subscriptions WHERE account_id = a.id ORDER BY created_at DESC),
         ARRAY(SELECT (role, community_id, date_part('epoch', expires_at)) FROM roles WHERE account_id = a.id),
-        ARRAY(SELECT (kind, target_id) FROM filters WHERE account_id = a.id)
+        ARRAY(SELECT (kind, target_id) FROM filters WHERE account_id = a.id),
+        ARRAY(SELECT CASE WHEN pending THEN -other_id ELSE other_id END FROM following WHERE account_id = a.id),
+        coalesce((SELECT version FROM follow_counts WHERE account_id = a.id), 0)
     FROM accounts a WHERE id = ANY ($1::bigint[]) AND state NOT IN ('deleted', 'imported')
 """
 # Scripts written without spaces, in which a word has no edges to find.
@@ -27,14 +30,14 @@ async def load_viewers(sql: Sql, account_ids: Collection[int]) -> dict[int, View
 
 def size_of(viewer: Viewer) -> int:
     """Roughly, in bytes."""
-    ids = len(viewer.moderates) + len(viewer.approved) + len(viewer.bans)
+    ids = len(viewer.moderates) + len(viewer.approved) + len(viewer.bans) + len(viewer.requested)
     if filters := viewer.filters:
         ids += len(filters.accounts) + len(filters.communities) + len(filters.posts)
-    return 700 + 8 * len(viewer.joined) + 80 * ids
+    return 800 + 8 * (len(viewer.joined) + len(viewer.following)) + 80 * ids
 
 
 def _viewer(row: Row) -> Viewer:
-    id_, name, state, is_admin, created_at, raw_attrs, version, joined, roles, filtered = row
+    id_, name, state, is_admin, created_at, raw_attrs, version, joined, roles, filtered, follows, changes = row
     attrs = read_attrs(raw_attrs)
     ids: defaultdict[str, list[int]] = defaultdict(list)
     for kind, target_id, *_ in (*roles, *filtered):
@@ -57,6 +60,9 @@ def _viewer(row: Row) -> Viewer:
         attrs=attrs,
         version=version,
         joined=array("q", joined),
+        following=array("q", sorted(id_ for id_ in follows if id_ > 0)),
+        following_version=changes,
+        requested=frozenset(-id_ for id_ in follows if id_ < 0) or NONE,
         moderates=of("moderator"),
         approved=of("approved"),
         bans={community: ends or math.inf for role, community, ends in roles if role == "banned"} or NO_BANS,

@@ -1,6 +1,7 @@
 """Who is asking."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from types import MappingProxyType
@@ -35,6 +36,9 @@ class Viewer(Struct, frozen=True, kw_only=True, gc=False):
     attrs: AccountAttrs = AccountAttrs()
     version: int = 0
     joined: Sequence[int] = ()  # Newest first.
+    following: Sequence[int] = ()  # By rising id.
+    following_version: int = 0
+    requested: frozenset[int] = NONE  # Private accounts that have yet to answer its request to follow.
     moderates: frozenset[int] = NONE
     approved: frozenset[int] = NONE
     bans: Mapping[int, float] = NO_BANS  # Community to the Unix time at which the ban ends.
@@ -44,6 +48,16 @@ class Viewer(Struct, frozen=True, kw_only=True, gc=False):
     uncached: bool = False
     # Its new items, as (post id, comment id or 0), which shared lists may not hold yet.
     fresh: Sequence[Sequence[int]] = ()
+
+    def follows(self, account_id: int) -> bool:
+        index = bisect_left(self.following, account_id)
+        return index < len(self.following) and self.following[index] == account_id
+
+    def blocks(self, account_id: int) -> bool:
+        return self.filters is not None and account_id in self.filters.accounts
+
+    def mutes(self, community_id: int) -> bool:
+        return self.filters is not None and community_id in self.filters.communities
 
 
 VISITOR = Viewer()
