@@ -46,7 +46,9 @@ class CustomFeeds(Struct):
 
 
 @get("/v1/feed/following", summary="Posts by the accounts you follow, and your own, newest first")
-async def following_feed(request: ApiRequest, limit: Limit = PAGE_SIZE, after: After = None) -> Reply[PostPage]:
+async def following_feed(
+    request: ApiRequest, limit: Limit = PAGE_SIZE, after: After = None
+) -> Reply[PostPage]:
     stores = request.stores
 
     async def build(viewer: Viewer) -> Page:
@@ -56,7 +58,9 @@ async def following_feed(request: ApiRequest, limit: Limit = PAGE_SIZE, after: A
 
 
 @get("/v1/feed/best", summary="Posts ranked for you, each with the reason why")
-async def best_feed(request: ApiRequest, limit: Limit = PAGE_SIZE, after: After = None) -> Reply[BestPostPage]:
+async def best_feed(
+    request: ApiRequest, limit: Limit = PAGE_SIZE, after: After = None
+) -> Reply[BestPostPage]:
     stores = request.stores
 
     async def build(viewer: Viewer) -> Page:
@@ -82,7 +86,9 @@ async def of_several(
 
     async def build(viewer: Viewer) -> Page:
         communities = await multi.communities_named(stores, viewer, names)
-        return list_page(await multi.page(stores, viewer, communities, Order.of(sort, t), limit=limit, after=after))
+        return list_page(
+            await multi.page(stores, viewer, communities, Order.of(sort, t), limit=limit, after=after)
+        )
 
     return await request.page(build, personal=True)
 
@@ -128,7 +134,9 @@ async def of_feed(
 
     async def build(viewer: Viewer) -> Page:
         _, communities = await custom_feeds.named(stores, viewer, name)
-        return list_page(await multi.page(stores, viewer, communities, Order.of(sort, t), limit=limit, after=after))
+        return list_page(
+            await multi.page(stores, viewer, communities, Order.of(sort, t), limit=limit, after=after)
+        )
 
     return await request.page(for_members(build), personal=True)
 
@@ -141,4 +149,14 @@ def _render_open(card: Card[Thing], marks: int) -> bytes:
     return render_in_list(card, marks).removesuffix(b"}")
 
 
-ROUTES = [following_feed, best_feed, of_several, click, reset_affinity, list_feeds, put_feed, delete_feed, of_feed]
+ROUTES = [
+    following_feed,
+    best_feed,
+    of_several,
+    click,
+    reset_affinity,
+    list_feeds,
+    put_feed,
+    delete_feed,
+    of_feed,
+]

@@ -59,12 +59,16 @@ async def summary(request: ApiRequest, name: str) -> Reply[Follows]:
 
 
 @get("/v1/users/{name:str}/followers", summary="An account's followers, newest first")
-async def followers(request: ApiRequest, name: str, limit: Limit = PAGE_SIZE, after: After = None) -> Reply[FollowList]:
+async def followers(
+    request: ApiRequest, name: str, limit: Limit = PAGE_SIZE, after: After = None
+) -> Reply[FollowList]:
     return await _list(request, name, "followers", limit, after)
 
 
 @get("/v1/users/{name:str}/following", summary="Whom an account follows, newest first")
-async def followed(request: ApiRequest, name: str, limit: Limit = PAGE_SIZE, after: After = None) -> Reply[FollowList]:
+async def followed(
+    request: ApiRequest, name: str, limit: Limit = PAGE_SIZE, after: After = None
+) -> Reply[FollowList]:
     return await _list(request, name, "following", limit, after)
 
 
@@ -92,10 +96,14 @@ async def decline(request: ApiRequest, name: str) -> None:
 @get("/v1/suggestions", summary="Accounts to follow and communities to join")
 async def suggested(request: ApiRequest) -> Reply[SuggestionsOut]:
     people, places = await suggestions(request.stores, await request.viewer())
-    return request.reply(SuggestionsOut(_people_out(people), [community_out(c, joined=False) for c in places]))
+    return request.reply(
+        SuggestionsOut(_people_out(people), [community_out(c, joined=False) for c in places])
+    )
 
 
-async def _list(request: ApiRequest, name: str, side: follows.Side, limit: int, after: str | None) -> Reply[FollowList]:
+async def _list(
+    request: ApiRequest, name: str, side: follows.Side, limit: int, after: str | None
+) -> Reply[FollowList]:
     stores = request.stores
     viewer, account = await request.viewer(), await accounts.by_name(stores.db, name)
     found = await following.people(stores, viewer, account, side, limit=limit, after=after)
@@ -107,4 +115,15 @@ def _people_out(people: list[Account]) -> list[PersonOut]:
     return [PersonOut(account.name, account.attrs.bio) for account in people]
 
 
-ROUTES = [follow, unfollow, summary, followers, followed, remove_follower, requests, approve, decline, suggested]
+ROUTES = [
+    follow,
+    unfollow,
+    summary,
+    followers,
+    followed,
+    remove_follower,
+    requests,
+    approve,
+    decline,
+    suggested,
+]

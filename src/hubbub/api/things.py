@@ -11,7 +11,7 @@ from hubbub.features.access.overlay import Scope, marks_of
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.cards import queries as cards
 from hubbub.features.cards.models import Card
-from hubbub.features.listings.views import ViewCounter
+from hubbub.features.feeds.signals import on_view_of
 from hubbub.features.submit.comments import NewComment, submit_comment
 from hubbub.features.submit.posts import NewPost, submit_post
 from hubbub.features.things import actions
@@ -65,12 +65,11 @@ async def comment(
 @get("/v1/posts/{id:str}", summary="A post")
 async def read_post(request: ApiRequest, id: str) -> Reply[PostOut]:
     stores, post_id = request.stores, post_id_of(id)
-    views = stores.part(ViewCounter)
 
     async def build(viewer: Viewer) -> Page:
         withheld: list[Card[Thing]] = []
         card = await cards.open_one(stores, viewer, Ref(post_id), withheld=withheld)
-        return Page([card], render_whole, withheld, card.community, post_id, lambda _: views.count(post_id))
+        return Page([card], render_whole, withheld, card.community, post_id, on_view_of(stores, card))
 
     return await request.page(build)
 

@@ -37,7 +37,9 @@ def size_of(viewer: Viewer) -> int:
 
 
 def _viewer(row: Row) -> Viewer:
-    id_, name, state, is_admin, created_at, raw_attrs, version, joined, roles, filtered, follows, changes = row
+    id_, name, state, is_admin, created_at, raw_attrs, version, joined, roles, filtered, follows, changes = (
+        row
+    )
     attrs = read_attrs(raw_attrs)
     ids: defaultdict[str, list[int]] = defaultdict(list)
     for kind, target_id, *_ in (*roles, *filtered):

@@ -1,16 +1,12 @@
 """Authors with so many followers that their posts are merged in on read, rather than pushed."""
 
-import time
 from collections.abc import Mapping
 
 from hubbub.features.feeds.timelines import OUTLIVED_SECONDS
-from hubbub.infra.batching import Batcher
-from hubbub.infra.postgres import Connection, Sql
-from hubbub.infra.stores import Stores
+from hubbub.infra.postgres import Connection
 
 # A celebrity stays one down to this share of the threshold, so that nobody flips with every follow.
 STAYS_ABOVE = 0.8
-CACHE_SECONDS = 2.0
 
 
 def is_celebrity(followers: int, threshold: int, *, was: bool) -> bool:
@@ -46,30 +42,5 @@ async def decide(conn: Connection, followers: Mapping[int, int], threshold: int)
     return are
 
 
-async def pulled(sql: Sql) -> frozenset[int]:
-    """Celebrities, and former ones whose posts some inbox may lack."""
-    return frozenset(
-        await sql.fetchval("SELECT ARRAY(SELECT account_id FROM celebrities WHERE pulled_until > now())")
-    )
-
-
 async def forget(conn: Connection, account_ids: list[int]) -> None:
     await conn.execute("DELETE FROM celebrities WHERE account_id = ANY ($1::bigint[])", account_ids)
-
-
-class PulledAuthors:
-    """This process's copy of `pulled`."""
-
-    def __init__(self, stores: Stores) -> None:
-        self._db = stores.db
-        self._ids: frozenset[int] = frozenset()
-        self._expires = 0.0
-        self._read: Batcher[None, frozenset[int]] = Batcher(self._read_batch)
-
-    async def get(self, *, anew: bool) -> frozenset[int]:
-        return await self._read(None) if anew or time.monotonic() > self._expires else self._ids
-
-    async def _read_batch(self, asks: list[None]) -> list[frozenset[int]]:
-        expires = time.monotonic() + CACHE_SECONDS
-        self._ids, self._expires = await pulled(self._db), expires
-        return [self._ids] * len(asks)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from hubbub.features.access.standing import load_viewers
-from hubbub.features.feeds import celebrities, timelines
+from hubbub.features.feeds import pushing, timelines
 from hubbub.features.feeds.following import inbox_of
 from hubbub.features.feeds.pull import Pull, pull
 from hubbub.infra.stores import Stores
@@ -15,8 +15,11 @@ async def drifted(stores: Stores, account_ids: Collection[int]) -> list[int]:
     One that is missing or outdated is rebuilt when read, and is no drift. Posts still in the fan-out's
     queues show as drift, so ask again once those are empty. `timelines.drop` mends it.
     """
+    pulled, epoch = await pushing.unpushed(stores.db)
     viewers = await load_viewers(stores.db, account_ids)
-    wanted = [t for viewer in viewers.values() for t in (inbox_of(viewer), timelines.posts_by(viewer.id))]
+    wanted = [
+        t for viewer in viewers.values() for t in (inbox_of(viewer, epoch), timelines.posts_by(viewer.id))
+    ]
     if not wanted:
         return []
     lists = await timelines.stored(stores, [(timeline, timelines.KEPT) for timeline in wanted])
@@ -29,7 +32,6 @@ async def drifted(stores: Stores, account_ids: Collection[int]) -> list[int]:
             "SELECT id, author_id, listed FROM posts WHERE id = ANY ($1::bigint[])", set().union(*differences)
         )
     }
-    pulled = await celebrities.pulled(stores.db)
     wrong = set()
     for (timeline, ids), difference in zip(kept, differences, strict=True):
         authors = set(timeline.author_ids)

@@ -10,13 +10,13 @@ from collections.abc import Mapping, Sequence
 
 from hubbub.core.ids import BACKDATED_SERIALS, first_id_at
 from hubbub.features.accounts import follows
-from hubbub.features.feeds import celebrities, timelines
+from hubbub.features.feeds import celebrities, pushing, timelines
 from hubbub.features.things.models import CHANGED
 from hubbub.infra.events import Batch, emit
 from hubbub.infra.postgres import Connection
 from hubbub.infra.stores import Stores
 
-# (author, post, the last follower served). A post of 0 drops the followers' inboxes.
+# (author, post, the last follower served).
 CONTINUED = "fanout_continued"
 STRETCH = 1000
 
@@ -29,8 +29,10 @@ async def fan_out(batch: Batch) -> None:
     if new := await _claim(conn, [id_ for id_ in post_ids if not id_ & BACKDATED_SERIALS]):
         await _send(stores, conn, new)
     if backdated := await _authors_of_added(conn, [id_ for id_ in post_ids if id_ & BACKDATED_SERIALS]):
-        # However many old posts arrive, each inbox that lacks them is rebuilt once, when it is next read.
-        await _send(stores, conn, dict.fromkeys(backdated, ()))
+        # Old posts are never pushed, however many arrive. Lists that lack them are rebuilt when next read.
+        await timelines.drop(stores, backdated)
+        if any(counts.followers for counts in (await follows.counts_of(conn, backdated)).values()):
+            await pushing.outdate_inboxes(conn)
     if forgotten := [event[0] for event in batch.of(follows.FORGOTTEN)]:
         await celebrities.forget(conn, forgotten)
         await timelines.drop(stores, forgotten)
@@ -39,7 +41,7 @@ async def fan_out(batch: Batch) -> None:
 async def continue_fanouts(batch: Batch) -> None:
     for author_id, post_id, after_id in batch.of(CONTINUED):
         followers = await follows.followers_after(batch.conn, author_id, after_id, STRETCH)
-        await timelines.push(batch.stores, "inbox", dict.fromkeys(followers, (post_id,) if post_id else ()))
+        await timelines.push(batch.stores, "inbox", dict.fromkeys(followers, (post_id,)))
         if len(followers) == STRETCH:
             await emit(batch.conn, CONTINUED, [(author_id, post_id, followers[-1])])
 
@@ -50,7 +52,6 @@ async def expire(stores: Stores) -> None:
 
 
 async def _send(stores: Stores, conn: Connection, posts: Posts) -> None:
-    """No posts for an author means that the timelines which would hold them are to be dropped."""
     await timelines.push(stores, "posts", posts)
     counts = await follows.counts_of(conn, list(posts))
     audience = {author_id: count.followers for author_id, count in counts.items()}
@@ -63,7 +64,7 @@ async def _send(stores: Stores, conn: Connection, posts: Posts) -> None:
             inboxes[follower_id] += posts[author_id]
     await timelines.push(stores, "inbox", inboxes)
     large = [author_id for author_id in pushed if audience[author_id] > STRETCH]
-    await emit(conn, CONTINUED, [(id_, post_id, 0) for id_ in large for post_id in posts[id_] or (0,)])
+    await emit(conn, CONTINUED, [(id_, post_id, 0) for id_ in large for post_id in posts[id_]])
 
 
 async def _claim(conn: Connection, post_ids: list[int]) -> Posts:

@@ -7,8 +7,8 @@ from hubbub.core.ids import MAX_ID, parse_id
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.cards import queries as cards
 from hubbub.features.cards.models import Card, CardPage
-from hubbub.features.feeds.celebrities import PulledAuthors
 from hubbub.features.feeds.pull import Pull
+from hubbub.features.feeds.pushing import UnpushedCache
 from hubbub.features.feeds.timelines import KEPT, Timeline, TimelineReader, posts_by
 from hubbub.features.things.models import Thing
 from hubbub.infra.stores import Stores
@@ -56,17 +56,21 @@ async def newest(stores: Stores, viewer: Viewer, count: int) -> Stretch:
     return ids[:count], len(ids) < count
 
 
-def inbox_of(viewer: Viewer) -> Timeline:
-    """A follow or an unfollow raises the version, and the next read builds the inbox anew."""
-    return Timeline("inbox", viewer.id, viewer.following, viewer.following_version)
+def inbox_of(viewer: Viewer, epoch: int) -> Timeline:
+    """A follow, an unfollow or a new epoch raises the version, and the next read builds the inbox anew."""
+    return Timeline("inbox", viewer.id, viewer.following, viewer.following_version + epoch)
 
 
 async def timelines_of(stores: Stores, viewer: Viewer) -> list[Timeline]:
     """What one load reads: their own posts, their inbox, and the celebrities that they follow."""
     if not viewer.following:
         return [posts_by(viewer.id)]
-    pulled = await stores.part(PulledAuthors).get(anew=viewer.uncached)
-    return [posts_by(viewer.id), inbox_of(viewer), *map(posts_by, pulled.intersection(viewer.following))]
+    pulled, epoch = await stores.part(UnpushedCache).get(anew=viewer.uncached)
+    return [
+        posts_by(viewer.id),
+        inbox_of(viewer, epoch),
+        *map(posts_by, pulled.intersection(viewer.following)),
+    ]
 
 
 async def _older(stores: Stores, viewer: Viewer, below_id: int) -> Stretch:

@@ -50,7 +50,9 @@ async def page(
     reader = stores.part(ListingReader)
 
     async def rank() -> list[int]:
-        heads = await asyncio.gather(*(reader.head(Owner("community", id_), order, POSTS_EACH) for id_ in ids))
+        heads = await asyncio.gather(
+            *(reader.head(Owner("community", id_), order, POSTS_EACH) for id_ in ids)
+        )
         # Past the end of a list that was cut short, its posts would be missing from the order.
         reach = min((head.entries[-1] for head in heads if head.entries and not head.is_whole), default=None)
         merged = islice(heapq.merge(*(head.entries for head in heads)), SERVED)

@@ -28,12 +28,18 @@ async def suggestions(stores: Stores, viewer: Viewer) -> Suggestions:
     hot = await stores.part(ListingReader).head(EVERYTHING, HOT, HEAD)
     posts = await cards.listed(stores, viewer, [entry[2] for entry in hot.entries])
     ids = [*await follows.most_followed(stores.db, CONSIDERED), *(p.author.id for p in posts if p.author)]
-    ids = [id_ for id_ in dict.fromkeys(ids) if not (id_ == viewer.id or viewer.follows(id_) or viewer.blocks(id_))]
+    ids = [
+        id_
+        for id_ in dict.fromkeys(ids)
+        if not (id_ == viewer.id or viewer.follows(id_) or viewer.blocks(id_))
+    ]
     found = await accounts.by_ids(stores.db, ids)
     people = [a for id_ in ids if (a := found.get(id_)) and a.state == "active" and not a.attrs.private]
     places = [
         community
-        for community in await communities.largest(stores.db, below=(2**31 - 1, MAX_ID), words="", limit=CONSIDERED)
+        for community in await communities.largest(
+            stores.db, below=(2**31 - 1, MAX_ID), words="", limit=CONSIDERED
+        )
         if community.type != "private"
         and not (community.attrs.closed or community.attrs.nsfw or viewer.mutes(community.id))
         and community.id not in viewer.joined

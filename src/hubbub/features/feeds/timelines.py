@@ -114,9 +114,7 @@ async def drop(stores: Stores, account_ids: Iterable[int]) -> None:
     await push(stores, "posts", nothing)
 
 
-async def stored(
-    stores: Stores, wanted: Sequence[tuple[Timeline, int]]
-) -> list[Sequence[int] | None]:
+async def stored(stores: Stores, wanted: Sequence[tuple[Timeline, int]]) -> list[Sequence[int] | None]:
     """Up to so many ids of each. None for one that is missing, unfinished, or older than its follows."""
     generation = await stores.valkey.generation()
     places: dict[tuple[Kind, int, int], int] = {}

@@ -30,7 +30,13 @@ class People(NamedTuple):
 
 
 def relation_to(viewer: Viewer, account_id: int) -> Relation:
-    return "following" if viewer.follows(account_id) else "requested" if account_id in viewer.requested else "none"
+    return (
+        "following"
+        if viewer.follows(account_id)
+        else "requested"
+        if account_id in viewer.requested
+        else "none"
+    )
 
 
 async def follow(stores: Stores, viewer: Viewer, name: str) -> None:
@@ -47,7 +53,9 @@ async def follow(stores: Stores, viewer: Viewer, name: str) -> None:
             raise Forbidden(f"You cannot follow {other.name}.")
         private = await _is_private(conn, other.id)
         if await follows.add_many(conn, [(viewer.id, other.id)], pending=private):
-            if (await follows.counts_of(conn, [viewer.id]))[viewer.id].following + len(viewer.requested) > MAX_FOLLOWING:
+            if (await follows.counts_of(conn, [viewer.id]))[viewer.id].following + len(
+                viewer.requested
+            ) > MAX_FOLLOWING:
                 raise Conflict(f"You can follow at most {MAX_FOLLOWING:,} accounts.")
             await emit(conn, follows.REQUESTED if private else follows.FOLLOWED, [(other.id, viewer.id)])
 
@@ -124,7 +132,9 @@ async def _page(stores: Stores, id_: int, side: Side, pending: bool, limit: int,
 
 
 async def _approve(conn: Connection, account_id: int, pairs: list[Pair]) -> None:
-    await emit(conn, follows.APPROVED, [(account_id, pair[0]) for pair in await follows.add_many(conn, pairs)])
+    await emit(
+        conn, follows.APPROVED, [(account_id, pair[0]) for pair in await follows.add_many(conn, pairs)]
+    )
 
 
 async def _is_private(conn: Connection, account_id: int) -> bool:

@@ -13,8 +13,12 @@ async def forget(conn: Connection, account_id: int) -> None:
     await follows.lock(conn, account_id)
     pairs = []
     for pending in (False, True):
-        pairs += [(account_id, id_) for id_ in await follows.others(conn, account_id, "following", pending=pending)]
-        pairs += [(id_, account_id) for id_ in await follows.others(conn, account_id, "followers", pending=pending)]
+        pairs += [
+            (account_id, id_) for id_ in await follows.others(conn, account_id, "following", pending=pending)
+        ]
+        pairs += [
+            (id_, account_id) for id_ in await follows.others(conn, account_id, "followers", pending=pending)
+        ]
     await end_follows(conn, pairs)
     await store.erase(conn, account_id)
     await accounts.update_attrs(conn, account_id, muted_words=[])

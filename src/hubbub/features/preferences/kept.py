@@ -25,7 +25,9 @@ async def unsave(stores: Stores, viewer: Viewer, ref: Ref) -> None:
 
 async def saved(stores: Stores, viewer: Viewer, *, limit: int, after: str | None = None) -> CardPage[Thing]:
     """Posts and comments, the latest saved first."""
-    return await _page(stores, viewer, await store.saved(stores.db, viewer.id, paging.position(after), limit + 1), limit)
+    return await _page(
+        stores, viewer, await store.saved(stores.db, viewer.id, paging.position(after), limit + 1), limit
+    )
 
 
 async def hidden(stores: Stores, viewer: Viewer, *, limit: int, after: str | None = None) -> CardPage[Thing]:

@@ -76,7 +76,9 @@ async def add_save(conn: Connection, account_id: int, ref: Ref) -> int:
 
 
 async def remove_save(sql: Sql, account_id: int, ref: Ref) -> None:
-    await sql.execute("DELETE FROM saves WHERE (account_id, post_id, comment_id) = ($1, $2, $3)", account_id, *ref)
+    await sql.execute(
+        "DELETE FROM saves WHERE (account_id, post_id, comment_id) = ($1, $2, $3)", account_id, *ref
+    )
 
 
 async def saved(sql: Sql, account_id: int, below: tuple[datetime, int], limit: int) -> list[Row]:

@@ -10,6 +10,13 @@ CREATE TABLE fanouts (
     post_id bigint PRIMARY KEY
 );
 
+-- Raised when old posts of followed authors arrive in bulk, which outdates every inbox at a stroke.
+CREATE TABLE inbox_epoch (
+    single boolean PRIMARY KEY DEFAULT true CHECK (single),
+    epoch integer NOT NULL DEFAULT 0
+);
+INSERT INTO inbox_epoch DEFAULT VALUES;
+
 -- What an account reads. Times are Unix seconds, and the tallies are as of `updated_at`.
 CREATE TABLE affinities (
     account_id bigint PRIMARY KEY,

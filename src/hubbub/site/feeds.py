@@ -1,0 +1,166 @@
+"""The following and best feeds, custom feeds, and lists of several communities."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+from litestar import get, post
+
+from hubbub.core.errors import Problem
+from hubbub.features.access.viewer import Viewer
+from hubbub.features.communities.models import Community
+from hubbub.features.feeds import multi, signals
+from hubbub.features.feeds.best import best
+from hubbub.features.feeds.following import following
+from hubbub.features.feeds.suggestions import suggestions
+from hubbub.features.listings.models import PAGE_SIZE, Window
+from hubbub.features.preferences import custom_feeds
+from hubbub.features.things.queries import post_id_of
+from hubbub.site.areas import Tab
+from hubbub.site.blanks import join_button
+from hubbub.site.buttons import follow_button
+from hubbub.site.frame import Frame
+from hubbub.site.lists import list_page
+from hubbub.site.requests import SiteRequest
+from hubbub.site.sorting import Sorting, sorting_of
+from hubbub.web.members_only import for_members
+from hubbub.web.pages import Page
+from hubbub.web.replies import PRIVATE, Reply
+
+# Whoever follows fewer accounts than this is shown some more.
+FEW_FOLLOWS = 5
+
+
+@get("/following")
+async def following_feed(request: SiteRequest, after: str | None = None) -> Reply[Any]:
+    frame = request.frame
+
+    async def build(viewer: Viewer) -> Page:
+        found = await following(frame.stores, viewer, limit=PAGE_SIZE, after=after)
+        is_new = not after and (not found.cards or len(viewer.following) < FEW_FOLLOWS)
+        return await list_page(
+            frame,
+            viewer,
+            found,
+            "feed_following.html",
+            title="Following",
+            name=viewer.name,
+            follows=len(viewer.following),
+            **(await _suggested(frame, viewer) if is_new else {}),
+        )
+
+    return await request.page(for_members(build), personal=True)
+
+
+@get("/best")
+async def best_feed(request: SiteRequest, after: str | None = None) -> Reply[Any]:
+    frame = request.frame
+
+    async def build(viewer: Viewer) -> Page:
+        found, reasons = await best(frame.stores, viewer, limit=PAGE_SIZE, after=after)
+        why = {card.thing.id: reason for card, reason in zip(found.cards, reasons, strict=True)}
+        is_new = not after and not (found.cards and viewer.joined)
+        return await list_page(
+            frame,
+            viewer,
+            found,
+            "feed_best.html",
+            below=lambda card: f'<span class="unseen">Why you see this: </span>{escape(why[card.thing.id])}',
+            title="Best for you",
+            personalised=viewer.attrs.personalised,
+            **(await _suggested(frame, viewer) if is_new else {}),
+        )
+
+    return await request.page(build, personal=True)
+
+
+@post("/do/{id:str}/click")
+async def click(request: SiteRequest, id: str) -> Reply[Any]:
+    await signals.click(request.stores, await request.member(), post_id_of(id))
+    return Reply(204, [PRIVATE])
+
+
+async def several_communities(
+    request: SiteRequest, names: str, sorting: Sorting, after: str | None
+) -> Reply[Any]:
+    """The page at `/r/a+b/`."""
+    frame = request.frame
+
+    async def build(viewer: Viewer) -> Page:
+        communities = await multi.communities_named(frame.stores, viewer, names)
+        joined = "+".join(community.name for community in communities)
+        title = " + ".join(f"r/{community.name}" for community in communities[:3])
+        title += f" and {len(communities) - 3} more" if len(communities) > 3 else ""
+        return await _merged(frame, viewer, communities, sorting, after, f"/r/{joined}/", title=title)
+
+    return await request.page(build, personal=True)
+
+
+@get(["/f/{name:str}", "/f/{name:str}/{sort:str}"])
+async def custom_feed(
+    request: SiteRequest, name: str, sort: str = "hot", t: Window = "all", after: str | None = None
+) -> Reply[Any]:
+    frame, sorting = request.frame, sorting_of(sort, t)
+
+    async def build(viewer: Viewer) -> Page:
+        key, communities = await custom_feeds.named(frame.stores, viewer, name)
+        return await _merged(frame, viewer, communities, sorting, after, f"/f/{key}/", title=key, feed=key)
+
+    return await request.page(for_members(build), personal=True)
+
+
+@get("/settings/feeds")
+async def feed_settings(request: SiteRequest, name: str = "", communities: str = "") -> Reply[Any]:
+    viewer = await request.member()
+    return await request.render(
+        "settings_feeds.html", viewer, name=name, communities=communities, **await _feeds(request, viewer)
+    )
+
+
+@post("/settings/feeds")
+async def save_feed(request: SiteRequest) -> Reply[Any]:
+    viewer, form = await request.member(), await request.read_form()
+    names = form.text("communities").replace(",", " ").replace("+", " ").split()
+    try:
+        name = await custom_feeds.put(request.stores, viewer, form.text("name"), names)
+    except Problem as problem:
+        return await request.refuse(
+            form, problem, "settings_feeds.html", viewer, **await _feeds(request, viewer)
+        )
+    return request.redirect(f"/f/{name}/")
+
+
+@post("/settings/feeds/{name:str}/delete")
+async def delete_feed(request: SiteRequest, name: str) -> Reply[Any]:
+    await custom_feeds.remove(request.stores, await request.member(), name)
+    return request.redirect("/settings/feeds", notice="The feed is deleted.")
+
+
+async def _feeds(request: SiteRequest, viewer: Viewer) -> dict[str, Any]:
+    feeds = await custom_feeds.every(request.stores, viewer)
+    return {"feeds": [(name, [community.name for community in communities]) for name, communities in feeds]}
+
+
+async def _merged(
+    frame: Frame,
+    viewer: Viewer,
+    communities: Sequence[Community],
+    sorting: Sorting,
+    after: str | None,
+    path: str,
+    **context: Any,
+) -> Page:
+    found = await multi.page(frame.stores, viewer, communities, sorting.order, limit=PAGE_SIZE, after=after)
+    context |= sorting.controls(path, path)
+    return await list_page(frame, viewer, found, "feed_several.html", communities=communities, **context)
+
+
+async def _suggested(frame: Frame, viewer: Viewer) -> dict[str, Any]:
+    people, places = await suggestions(frame.stores, viewer)
+    slots = {f"u/{account.name}": [follow_button(account)] for account in people}
+    slots |= {f"r/{community.name}": [join_button(community)] for community in places}
+    return {"people": people, "places": places, "slots": slots}
+
+
+ROUTES = [following_feed, best_feed, click, custom_feed, feed_settings, save_feed, delete_feed]
+TABS = [Tab("settings", "Custom feeds", "/settings/feeds", order=36)]
