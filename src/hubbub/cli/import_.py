@@ -1,6 +1,7 @@
 """Import Reddit archives."""
 
 import asyncio
+import gc
 import sys
 import time
 from pathlib import Path
@@ -19,6 +20,9 @@ from hubbub.features.importer.files import check
 from hubbub.features.importer.models import MOST_NAMED, Escaping, Options, Outcome, Report
 from hubbub.runtime import data_folder
 from hubbub.runtime.worker import all_consumers
+
+# A batch is many short-lived rows without cycles. By default, looking for cycles takes a fifth of the time.
+ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 _ALWAYS_SHOWN = (Outcome.POST, Outcome.COMMENT)
 _CHANGES = (*_ALWAYS_SHOWN, Outcome.REFRESHED)
@@ -42,6 +46,7 @@ async def command(
 ) -> None:
     """Import Reddit archives, with the site running or not. Running it again adds no duplicate."""
     check(files)
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     options = Options(moderator, into, publish_private, escaped)
     async with open_site(data) as stores:
         began = time.monotonic()

@@ -170,6 +170,17 @@ def test_bad_lines_are_counted_and_named(tmp_path):
         assert f"mixed.jsonl, line {number}: " in message and cause in message
 
 
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(LINES.replace(b"\n", b"\r"), "CR alone"), (json.dumps([POST], indent=1).encode(), "JSON array")],
+    ids=["cr", "array"],
+)
+def test_other_layouts_are_named(tmp_path, content, cause):
+    (tmp_path / "a.json").write_bytes(content)
+    found, report = read(tmp_path / "a.json")
+    assert not found and report.errors and cause in str(report.errors + report.bad_lines)
+
+
 def test_a_file_that_is_no_archive_is_an_error(tmp_path):
     with xopen(tmp_path / "table.gz", "w", threads=0) as file:
         file.write("id,title\n" * 500)

@@ -1,8 +1,11 @@
 """A whole import. Each batch is one transaction, so it can be stopped anywhere and run again."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from hubbub.core import markdown
 from hubbub.core.errors import Unavailable
@@ -12,13 +15,14 @@ from hubbub.features.importer.models import MOST_NAMED, Meter, Options, Outcome,
 from hubbub.features.importer.sorter import Sorter, open_sorter
 from hubbub.features.importer.writer import BatchWriter
 from hubbub.infra.events import Consumer
-from hubbub.infra.events.runner import drain
+from hubbub.infra.events.runner import POLL_SECONDS, run_batch
 from hubbub.infra.stores import Stores
 
 # A batch can lose a deadlock to the site's own writers.
-WRITE_ATTEMPTS = 4
+RETRIES = 3
 RETRY_SECONDS = 1.0
-POLL_SECONDS = 0.1
+
+T = TypeVar("T")
 
 
 async def import_archives(
@@ -33,7 +37,7 @@ async def import_archives(
         if not report.records and not report.errors:
             report.errors.append("The files hold no posts and no comments.")
         await destinations.decide(stores.db, report)
-        await _write_all(stores, sorter, destinations, report, meter)
+        await _write_all(stores, sorter, destinations, consumers, report, meter)
     if report.counts[Outcome.PRIVATE]:
         report.errors.append(
             "Private records belong to posts that anyone can read here. See --publish-private."
@@ -45,15 +49,27 @@ async def import_archives(
 
 
 async def _write_all(
-    stores: Stores, sorter: Sorter, destinations: Destinations, report: Report, meter: Meter
+    stores: Stores,
+    sorter: Sorter,
+    destinations: Destinations,
+    consumers: Sequence[Consumer],
+    report: Report,
+    meter: Meter,
 ) -> None:
-    """Each batch is rendered while the database takes the one before."""
+    """While one batch is written, the next is rendered and the events of the last are handled.
+
+    Keeping pace with the events means that members' own never queue behind a whole archive's.
+    """
     meter.begin("Importing", sorter.size)
     done = 0
     ready: list[Record] = []
     for batch in sorter.batches():
         needed = await _needed(stores, batch, destinations, report)
-        await asyncio.gather(_write(stores, ready, destinations, report), asyncio.to_thread(_render, needed))
+        await asyncio.gather(
+            _catch_up(stores, consumers),
+            _write(stores, ready, destinations, report),
+            asyncio.to_thread(_render, needed),
+        )
         meter.reach(done)
         ready, done = needed, done + len(batch)
     await _write(stores, ready, destinations, report)
@@ -81,34 +97,39 @@ def _render(records: list[Record]) -> None:
 
 
 async def _write(stores: Stores, records: list[Record], destinations: Destinations, report: Report) -> None:
-    if not records:
-        return
-    for attempts_left in reversed(range(WRITE_ATTEMPTS)):
-        try:
-            async with stores.db.transaction() as conn, ledger.taking_turn(conn) as ids:
-                writer = BatchWriter(conn, ids, destinations)
-                await writer.write(records)
-            break
-        except Unavailable:
-            if not attempts_left:
-                raise
-            await asyncio.sleep(RETRY_SECONDS)
-    report.counts.update(writer.counts)
-    report.absent_posts = sorted({*report.absent_posts, *writer.absent_posts})[:MOST_NAMED]
+    async def attempt() -> BatchWriter:
+        async with stores.db.transaction() as conn, ledger.taking_turn(conn) as ids:
+            writer = BatchWriter(conn, ids, destinations)
+            await writer.write(records)
+        return writer
+
+    if records:
+        committed = await _persist(attempt)
+        report.counts.update(committed.counts)
+        report.absent_posts = sorted({*report.absent_posts, *committed.absent_posts})[:MOST_NAMED]
 
 
 async def _catch_up(stores: Stores, consumers: Sequence[Consumer]) -> None:
-    """Handles the events that exist now. On a busy site, later ones would never stop coming."""
-    queues = [consumer.queue for consumer in consumers]
-    newest = await stores.db.fetchval("SELECT max(id) FROM outbox WHERE queue = ANY ($1::text[])", queues)
-    draining = asyncio.create_task(drain(stores, consumers))
-    try:
-        while not draining.done() and await stores.db.fetchval(
-            "SELECT EXISTS (SELECT FROM outbox WHERE queue = ANY ($1::text[]) AND id <= $2)", queues, newest
-        ):
-            await asyncio.wait([draining], timeout=POLL_SECONDS)
-        if draining.done():
-            draining.result()
-    finally:
-        draining.cancel()
-        await asyncio.wait([draining])
+    """Handles the events that exist now. On a busy site, the queues themselves would never be empty."""
+    by_queue = {consumer.queue: consumer for consumer in consumers}
+    newest = await stores.db.fetchval(
+        "SELECT max(id) FROM outbox WHERE queue = ANY ($1::text[])", list(by_queue)
+    )
+    while behind := await stores.db.fetch(
+        """
+        SELECT name FROM unnest($1::text[]) AS name
+        WHERE (SELECT min(id) FROM outbox WHERE queue = name) <= $2
+        """,
+        list(by_queue),
+        newest,
+    ):
+        if not sum([await _persist(partial(run_batch, stores, by_queue[queue])) for (queue,) in behind]):
+            await asyncio.sleep(POLL_SECONDS)
+
+
+async def _persist(attempt: Callable[[], Awaitable[T]]) -> T:
+    for _ in range(RETRIES):
+        with suppress(Unavailable):
+            return await attempt()
+        await asyncio.sleep(RETRY_SECONDS)
+    return await attempt()

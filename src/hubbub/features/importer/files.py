@@ -1,13 +1,14 @@
 """Streams the records of archive files, and reports what is wrong with them."""
 
 import lzma
+import re
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
-from isal import igzip_lib
+from isal import isal_zlib
 from xopen import xopen
 
 from hubbub.core.errors import Problem
@@ -23,7 +24,9 @@ else:
 MAX_LINE_BYTES = 16 << 20
 LINES_BETWEEN_PROGRESS = 2000
 
-_DAMAGE = (OSError, ZstdError, lzma.LZMAError, zlib.error, igzip_lib.IsalError)
+# isal's stubs declare its error as an instance.
+_DAMAGE = (OSError, ZstdError, lzma.LZMAError, zlib.error, cast("type[Exception]", isal_zlib.error))
+_ARRAY_OF_RECORDS = re.compile(rb"\[\s*(\{|$)")
 
 
 def check(paths: Sequence[Path]) -> None:
@@ -49,6 +52,9 @@ def read(path: Path, options: Options, report: Report, meter: Meter) -> Iterator
             size = path.stat().st_size if packed.seekable() else None
             meter.begin(f"Reading {path.name}", size)
             for number, line in enumerate(_lines(unpacked), start=1):
+                if number == 1 and _ARRAY_OF_RECORDS.match(line):
+                    report.errors.append(f"{path} is a JSON array. `jq -c '.[]'` gives it one object a line.")
+                    return
                 if size and not number % LINES_BETWEEN_PROGRESS:
                     meter.reach(packed.tell())
                 if line.isspace() and len(line) <= MAX_LINE_BYTES:
@@ -89,6 +95,8 @@ def _record(line: bytes, options: Options) -> Record | None:
     try:
         raw = records.load(line)
     except BadRecord:
+        if b"}\r{" in line:
+            raise BadRecord("its records are separated by CR alone; lines must end in LF or CRLF") from None
         # This is the only sign that a file without compression was cut short.
         if line.startswith(b"{") and not line.endswith(b"\n"):
             raise EOFError from None
