@@ -41,9 +41,8 @@ async def set_icon(stores: Stores, viewer: Viewer, name: str, media_id: int | No
         await communities.update_attrs(conn, community.id, icon=media_id)
         await accounts.touch(conn, viewer.id)
         await _replace(conn, viewer, media_id, "icon", community.id)
-        await modlog.append(
-            conn, [modlog.Action(community.id, viewer.id, "set_icon" if media_id else "remove_icon")]
-        )
+        change = "New icon" if media_id else "Icon removed"
+        await modlog.append(conn, [modlog.Action(community.id, viewer.id, "edit_settings", change)])
 
 
 async def _replace(
