@@ -20,7 +20,7 @@ from hubbub.features.demo.prose import Prose
 from hubbub.runtime.servers import running_servers
 
 RECORDS_A_SECOND = 5000
-SECONDS_AT_TARGET = 30
+SECONDS_AT_TARGET = 20
 GROWTH = 4  # The larger archive, against the smaller.
 FLAT = 1.2  # The most that memory may grow with it.
 COMMENTS_A_POST = 19

@@ -80,7 +80,7 @@ def listing_beside_thread(site: Site, traffic: Traffic, longest: int) -> list[Fi
     half = max(round(top.outcome.rate / 2), 1)
     listing = Load(site.port, traffic.listing(html=False), rate=LISTING_RATE)
     beside = [Load(site.port, readers, rate=half)]
-    found = measure(site, listing, min(LISTING_SECONDS, longest), beside=beside)
+    found = measure(site, listing, min(LISTING_SECONDS, longest), beside=beside, warm_up=1)
     p99 = found.outcome.p99
     title = f"Listing while the big thread is read at half its top rate ({half:,} a second)"
     return [

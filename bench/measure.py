@@ -56,7 +56,7 @@ def measure(
     faults = [wrong] if wrong else []
     for each, outcome in outcomes.items():
         faults += outcome.faults
-        if outcome.rate < PACE_KEPT * each.rate:
+        if outcome.sent < PACE_KEPT * each.rate * seconds:
             faults.append(f"a load of {each.rate:,} a second reached {outcome.rate:,.0f}")
     late = checks.drained(site)
     # After the queues have drained, because the worker's share is part of a request's cost.

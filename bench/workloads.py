@@ -16,7 +16,7 @@ from bench.wrk import Load
 
 READ_SECONDS, WRITE_SECONDS = 10, 60
 # Compressed pages have no target, and a shorter look at them keeps the whole run short.
-COMPRESSED_SECONDS = 4
+COMPRESSED_SECONDS = 3
 THREAD_COMMENTS, THREAD_VOTES = 50, 300  # A second.
 
 
@@ -45,7 +45,9 @@ def _pages(
         )
         plain = plain._replace(**options)
         if form == "HTML":
-            plain = plain._replace(warm_up=1)  # What lies beneath the page is warm by now.
+            plain = plain._replace(
+                warm_up=min(plain.warm_up, 1)
+            )  # What lies beneath the page is warm by now.
         yield plain
         yield plain._replace(
             name=f"{plain.name}-gzip",
