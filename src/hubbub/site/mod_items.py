@@ -80,7 +80,9 @@ async def _report(request: SiteRequest, viewer: Viewer, id_: str) -> View:
     opened = await cards.opened(request.stores, viewer, [ref])
     # A report can set off a rule that hides the item before its reporter is thanked.
     if sent:
-        return View("mod/reported.html", {"back": opened[0].permalink if opened else "/"})
+        return View(
+            "mod/reported.html", {"back": request.next(default=opened[0].permalink) if opened else "/"}
+        )
     card = await cards.open_one(request.stores, viewer, ref)
     gate.enforce(gate.refusal_to_vote(viewer, card.thing, card.community))
     rules = [(n, rule.title, rule.description) for n, rule in enumerate(card.community.attrs.rules, start=1)]
