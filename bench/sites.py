@@ -22,7 +22,7 @@ from hubbub.core.errors import Problem
 from hubbub.features import demo
 from hubbub.infra.postgres.migrate import MIGRATIONS
 from hubbub.infra.settings import Settings
-from hubbub.runtime import data_folder, processes
+from hubbub.runtime import data_folder, locks, processes
 from hubbub.runtime.embedded.postgres import Postgres
 
 TOKENS = "tokens"
@@ -59,6 +59,15 @@ def free_port() -> int:
 
 
 def copy_of_large_site(data: Path) -> None:
+    CACHE.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with locks.held(CACHE / "lock"):  # Another run may be building it.
+        clean = _large_site()
+        say(f"Copying the large site to {data}.")
+        shutil.copytree(clean, data, dirs_exist_ok=True)
+    os.sync()  # Or the first rows would share the disk with this copy.
+
+
+def _large_site() -> Path:
     sources = sorted([*MIGRATIONS.glob("*.sql"), *Path(demo.__file__).parent.glob("*.py")])
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:12]
     clean = CACHE / f"large-{digest}"
@@ -67,14 +76,12 @@ def copy_of_large_site(data: Path) -> None:
             shutil.rmtree(outdated)
         say(f"Building the large site in {clean}.")
         partial = CACHE / "large-partial"
-        partial.mkdir(mode=0o700, parents=True)
+        partial.mkdir(mode=0o700)
         command = hubbub("demo", "--size", "large", "--tokens", partial / TOKENS, "--data", partial)
         if subprocess.run(command, env=ENVIRONMENT, stdout=sys.stderr).returncode:
             raise Problem("The large site could not be built. The reason is above.")
         partial.rename(clean)
-    say(f"Copying the large site to {data}.")
-    shutil.copytree(clean, data, dirs_exist_ok=True)
-    os.sync()  # Or the first rows would share the disk with this copy.
+    return clean
 
 
 @contextmanager
