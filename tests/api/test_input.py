@@ -131,7 +131,7 @@ ODD_TEXT = [
 
 def test_odd_bodies_never_give_a_500(made):
     member, name, post, comment = made
-    account = {"username": "nobody_at_all", "password": "short"}
+    account = {"username": unique(), "password": "short"}
     for method, path, good in [
         ("POST", "/v1/accounts", account),
         ("POST", "/v1/sessions", account),

@@ -24,7 +24,7 @@ def test_promote_holds_on_the_next_request(site):
     assert member.get(path).status_code == 404
     site.cli("admin", "promote", member.name.upper())
     assert member.get(path).status_code == 200
-    missing = site.cli("admin", "promote", "nobody_at_all", check=False)
+    missing = site.cli("admin", "promote", unique(), check=False)
     assert missing.returncode == 1 and "Traceback" not in missing.stderr
 
 

@@ -8,14 +8,17 @@ POLL_SECONDS = 0.05
 
 
 def eventually(check, timeout=PATIENCE_SECONDS):
-    """Call `check` until it returns something true, and return that. A failed assert in it counts as not yet."""
+    """Call `check` until it returns something true, and return that.
+
+    A failed assert in it counts as not yet, and so does indexing or unpacking a result that is not there.
+    """
     deadline = time.monotonic() + timeout
     while True:
         try:
             result = check()
             assert result, f"still {result!r} after {timeout} s"
             return result
-        except AssertionError:
+        except (AssertionError, LookupError, ValueError):
             if time.monotonic() > deadline:
                 raise
         time.sleep(POLL_SECONDS)

@@ -11,6 +11,7 @@ from hubbub.core.errors import Invalid, Unavailable
 from hubbub.core.ids import format_id
 from hubbub.features.listings import models, sets, source
 from hubbub.features.listings.models import DAY, EVERYTHING, HOT, KEPT, NEW, SERVED, Order, Owner
+from hubbub.features.membership.settings import SettingsChange, change_settings
 from hubbub.features.things import changes
 from hubbub.features.things.models import Ref
 from hubbub.infra import valkey
@@ -173,6 +174,18 @@ async def test_full_sets_stay_exact_under_random_changes_and_rebuilds(world, hom
         await remove(world, chance.sample(ids, 15))
     await world.work()
     assert await world.drifts() == {}
+
+
+async def test_shared_lists_follow_a_communitys_type_and_check_waits_for_that(world):
+    home, moderator = await world.community()
+    ids = await world.old_posts(home, [(1, n) for n in range(1, 4)])
+    await world.work()
+    assert await world.listing(EVERYTHING, NEW) == ids
+    for kind, expected in (("private", []), ("public", ids)):
+        await change_settings(world.stores, moderator, home.name, SettingsChange(type=kind))
+        assert await world.drifts() == {}
+        await world.work()
+        assert (await world.listing(EVERYTHING, NEW), await world.drifts()) == (expected, {})
 
 
 async def test_valkey_goes_away_and_comes_back_from_an_old_snapshot(new_site, monkeypatch):

@@ -1,6 +1,7 @@
 """The counter's copy of the votes, by item, against the votes that accounts cast."""
 
 import time
+from operator import itemgetter
 
 from hubbub.core.ids import format_id
 from hubbub.features.health.models import Structure
@@ -45,7 +46,7 @@ async def _copy_again(stores: Stores, conn: Connection, rows: list[Row]) -> None
         FROM {_GIVEN} WHERE (u.post_id, u.comment_id, u.account_id) = (t.post_id, t.comment_id, t.account_id)
         RETURNING u.post_id, u.comment_id, u.account_id, direction, version
         """,
-        *columns(sorted(rows, key=lambda row: (row[2], row[0], row[1]))),
+        *columns(sorted((row[:3] for row in rows), key=itemgetter(2, 0, 1))),
     )
     items = await things.load(conn, {row[:2] for row in renewed}, with_text=False)
     authors = {id_: item.author_id or 0 for id_, item in items.items()}
@@ -57,7 +58,9 @@ async def _copy_again(stores: Stores, conn: Connection, rows: list[Row]) -> None
 
 async def _drop_copies(_: Stores, conn: Connection, rows: list[Row]) -> None:
     """Scores and karma are recounted next."""
-    await conn.execute(f"DELETE FROM item_votes v USING {_GIVEN} WHERE {_SAME_VOTE}", *columns(rows))
+    await conn.execute(
+        f"DELETE FROM item_votes v USING {_GIVEN} WHERE {_SAME_VOTE}", *columns(row[:3] for row in rows)
+    )
 
 
 STRUCTURES = [
