@@ -27,8 +27,8 @@ class MediaOut(Struct):
     alt: str
 
 
-class _ThingOut(Struct, kw_only=True, omit_defaults=True):
-    """Fields with a default are left out unless they differ from it."""
+class _ThingOut(Struct, kw_only=True, omit_defaults=True, tag_field="type"):
+    """Fields with a default are left out unless they differ from it. `type` tells the kinds apart in mixed lists."""
 
     id: str
     author: str | None
@@ -47,7 +47,7 @@ class _ThingOut(Struct, kw_only=True, omit_defaults=True):
     removal_reason: str = ""
 
 
-class PostOut(_ThingOut, kw_only=True):
+class PostOut(_ThingOut, kw_only=True, tag="post"):
     """Lists leave `body` and `body_html` out. `community` is null for a post on a profile."""
 
     community: str | None
@@ -64,7 +64,7 @@ class PostOut(_ThingOut, kw_only=True):
     pinned: bool = False
 
 
-class CommentOut(_ThingOut, kw_only=True):
+class CommentOut(_ThingOut, kw_only=True, tag="comment"):
     post_id: str
     parent_id: str | None
     depth: int
