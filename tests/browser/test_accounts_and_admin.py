@@ -1,33 +1,25 @@
 """First run, getting in and getting back in, and the admin pages, in Chromium with no script."""
 
 import asyncio
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pyotp
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from hubbub.features.accounts import admins
 from hubbub.infra.stores import open_stores
-from tests.support import PASSWORD, eventually, unique
+from tests.support import PASSWORD, eventually, pages, unique
 from tests.support.commands import free_port
 from tests.support.mailbox import Mailbox
 
 
 @pytest.fixture
 def tab(browser):
-    contexts = []
-
-    def open_tab(site, **options):
-        contexts.append(browser.new_context(base_url=site.url, **{"java_script_enabled": False, **options}))
-        return contexts[-1].new_page()
-
-    yield open_tab
-    for context in contexts:
-        context.close()
+    with ExitStack() as stack:
+        yield lambda site, script=False: stack.enter_context(pages.tab(browser, site, script=script))
 
 
 def send(page, button, **fields):
@@ -209,19 +201,12 @@ def test_an_admin_approves_sweeps_undoes_and_purges(new_site, tab):
 def test_the_pages_are_accessible_and_fit_a_phone(new_site, tab):
     site = new_site()
     first_run = setup_path(site)
-    page = tab(site, java_script_enabled=True, bypass_csp=True)
+    page = tab(site, script=True)
 
     def check(path=None):
         assert path is None or page.goto(path).ok, path
-        found = Axe().run(page).response["violations"]
-        assert not [
-            (v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")
-        ], page.url
-        for width in (360, 1100):
-            page.set_viewport_size({"width": width, "height": 700})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url
-            if folder := os.environ.get("SCREENSHOTS"):
-                page.screenshot(path=f"{folder}/{width}-{time.time():.2f}.png")
+        pages.assert_accessible(page)
+        pages.assert_fits_a_phone(page)
 
     for path in (first_run, "/signup", "/login", "/reset", "/takedown", "/about/privacy"):
         check(path)

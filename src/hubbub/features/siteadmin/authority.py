@@ -9,8 +9,6 @@ from hubbub.features.accounts import store as accounts
 from hubbub.infra.postgres import Connection
 from hubbub.infra.stores import Stores
 
-MAX_REASON = 500
-
 
 def require_admin(viewer: Viewer) -> None:
     gate.enforce(gate.refusal_to_administer(viewer))

@@ -11,7 +11,8 @@ from hubbub.features.access.queries import community_named
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts.admins import record
 from hubbub.features.communities import store as communities
-from hubbub.features.siteadmin.authority import MAX_REASON, acting_as, require_admin
+from hubbub.features.communities.rules import MAX_REASON
+from hubbub.features.siteadmin.authority import acting_as, require_admin
 from hubbub.features.sitewide import pages
 from hubbub.features.sitewide import store as sitewide
 from hubbub.features.sitewide.models import Creators, Site

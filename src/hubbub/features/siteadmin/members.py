@@ -11,8 +11,10 @@ from hubbub.features.accounts import safety, two_factor
 from hubbub.features.accounts import store as accounts
 from hubbub.features.accounts.admins import record
 from hubbub.features.accounts.models import AccountState
+from hubbub.features.communities.rules import MAX_REASON
+from hubbub.features.moderation import bot
 from hubbub.features.siteadmin import paging, roster, sweep_store
-from hubbub.features.siteadmin.authority import MAX_REASON, acting_as, require_admin
+from hubbub.features.siteadmin.authority import acting_as, require_admin
 from hubbub.infra.postgres import Connection, Sql
 from hubbub.infra.stores import Stores
 
@@ -31,6 +33,7 @@ async def described(sql: Sql, ids: list[int]) -> list[Member]:
     return [
         Member(a.name, a.state, a.is_admin, a.created_at, a.attrs.invite is not None, a.attrs.application)
         for a in (found[id_] for id_ in ids if id_ in found)
+        if not bot.is_bot(a)
     ]
 
 
@@ -42,8 +45,7 @@ async def list_members(
     if search := search.strip().removeprefix("/").removeprefix("u/"):
         return await described(stores.db, await roster.named_like(stores.db, search, paging.PAGE_SIZE)), None
     ids = await roster.newest(stores.db, group, before=paging.before(after), limit=paging.FETCHED)
-    page, following = paging.cut([_Id(id_) for id_ in ids])
-    return await described(stores.db, [row.id for row in page]), following
+    return await described(stores.db, ids[: paging.PAGE_SIZE]), paging.cursor_after(ids)
 
 
 async def set_admin(stores: Stores, viewer: Viewer, username: str, is_admin: bool) -> None:
@@ -90,13 +92,12 @@ async def end_two_factor(stores: Stores, viewer: Viewer, username: str) -> None:
             await record(conn, viewer.id, "end_two_factor", account_ids=[account.id])
 
 
-class _Id(Struct):
-    id: int
-
-
 async def _lock(conn: Connection, viewer: Viewer, username: str) -> roster.Standing:
     """Locks the admin's row too, so that two admins cannot demote each other at once."""
-    account_id = (await accounts.by_name(conn, username)).id
+    account = await accounts.by_name(conn, username)
+    if bot.is_bot(account):
+        raise Forbidden(f"{account.name} acts for communities' rules, and is not a member.")
+    account_id = account.id
     locked = {row.id: row for row in await roster.lock(conn, [account_id, viewer.id])}
     if not locked[viewer.id].is_admin:
         raise Forbidden("You are no longer an admin.")

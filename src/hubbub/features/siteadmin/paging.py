@@ -26,4 +26,8 @@ def before(after: str | None) -> int:
 
 def cut(rows: list[T]) -> tuple[list[T], str | None]:
     """A page, and the cursor of the next."""
-    return rows[:PAGE_SIZE], _CURSOR.pack(rows[PAGE_SIZE - 1].id) if len(rows) > PAGE_SIZE else None
+    return rows[:PAGE_SIZE], cursor_after([row.id for row in rows])
+
+
+def cursor_after(ids: list[int]) -> str | None:
+    return _CURSOR.pack(ids[PAGE_SIZE - 1]) if len(ids) > PAGE_SIZE else None

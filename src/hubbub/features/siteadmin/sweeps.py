@@ -11,8 +11,10 @@ from hubbub.core.ids import MAX_ID, first_id_at, from_base36
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import store as accounts
 from hubbub.features.accounts.admins import record
+from hubbub.features.communities.rules import MAX_REASON
+from hubbub.features.moderation import bot
 from hubbub.features.siteadmin import members, paging, roster, sweep_store
-from hubbub.features.siteadmin.authority import MAX_REASON, acting_as, require_admin
+from hubbub.features.siteadmin.authority import acting_as, require_admin
 from hubbub.features.siteadmin.sweep_store import Sweep
 from hubbub.features.sitewide import invites
 from hubbub.features.trust import networks
@@ -123,7 +125,7 @@ async def _select(sql: Sql, selection: Selection) -> tuple[list[int], str]:
     if selection.until:
         last = _id_at(selection.until)
         words.append(f"signed up before {_zoned(selection.until):%Y-%m-%d %H:%M %Z}")
-    spared = await _named(sql, "spare", selection.spare)
+    spared = await _named(sql, "spare", selection.spare) | set(await roster.ids_of(sql, [bot.NAME]))
     ids = await roster.sweepable(sql, (first, last), invite, among, MAX_ACCOUNTS + 1)
     if len(ids) > MAX_ACCOUNTS:
         raise Invalid("since", f"A sweep takes at most {MAX_ACCOUNTS:,} accounts. Choose a shorter time.")

@@ -11,9 +11,11 @@ from hubbub.core.errors import Invalid, NotFound
 from hubbub.core.ids import from_base36, time_of, to_base36
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts.admins import record
+from hubbub.features.communities.rules import MAX_REASON
 from hubbub.features.media import purge as media
-from hubbub.features.siteadmin import paging
-from hubbub.features.siteadmin.authority import MAX_REASON, acting_as, require_admin
+from hubbub.features.moderation import reviews
+from hubbub.features.siteadmin import paging, quotations
+from hubbub.features.siteadmin.authority import acting_as, require_admin
 from hubbub.features.things import erasure
 from hubbub.features.things import queries as things
 from hubbub.features.things import store as thing_rows
@@ -121,8 +123,11 @@ async def purge(stores: Stores, viewer: Viewer, ref: Ref, reason: str) -> None:
     """There is no undo, and the log keeps only the reason."""
     reason = text.line("reason", reason, most=MAX_REASON, required=True)
     async with acting_as(stores, viewer) as conn:
-        await things.with_community(conn, ref)
+        thing = await reviews.lock(conn, ref)
+        if thing is None:
+            raise NotFound("item")
         discarded = await erasure.erase(conn, [ref])
+        await quotations.erase(conn, thing)
         # A request may well quote what it complains of.
         await conn.execute(
             """

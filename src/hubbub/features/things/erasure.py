@@ -8,12 +8,11 @@ from hubbub.features.things.models import CHANGED, Ref
 from hubbub.infra.events import emit
 from hubbub.infra.postgres import Connection, columns
 
-# A Ref. A feature that keeps a copy of an item's text routes this to its queue, and drops the copy.
-ERASED = "thing_erased"
-
+# As a new revision, so that neither a verdict in flight nor a later import writes over it.
 _BLANK = """
-    version = version + 1, screened = revision, body = '', body_html = '', draft = NULL, draft_html = NULL,
-    attrs = jsonb_strip_nulls(jsonb_build_object('imported', attrs -> 'imported', 'erased', true))
+    version = version + 1, revision = revision + 1, screened = revision + 1,
+    body = '', body_html = '', draft = NULL, draft_html = NULL,
+    attrs = jsonb_strip_nulls(jsonb_build_object('imported', attrs -> 'imported'))
 """
 
 
@@ -33,6 +32,5 @@ async def erase(conn: Connection, refs: Collection[Ref]) -> list[int]:
         f"UPDATE posts SET {_BLANK}, title = '', url = NULL, domain = NULL WHERE id = ANY ($1::bigint[])",
         post_ids,
     )
-    for topic in (CHANGED, ERASED):
-        await emit(conn, topic, refs)
+    await emit(conn, CHANGED, refs)
     return await media.discard_used_by(conn, post_ids)

@@ -64,4 +64,4 @@ async def purge(request: SiteRequest) -> Reply[Any]:
 
 
 ROUTES = [request_list, close, purge_form, purge]
-TABS = [Tab("admin", "Takedowns", "/admin/takedowns", 60)]
+TABS = [Tab("admin", "Takedowns", "/admin/takedowns", 50)]
