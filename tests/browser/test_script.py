@@ -4,10 +4,9 @@ import re
 
 from playwright.sync_api import expect
 
+from hubbub.site.requests import NOTICE_COOKIE
 from tests.support import eventually
 from tests.support.pages import tab
-
-expect.set_options(timeout=15_000)
 
 
 def test_a_vote_shows_at_once_and_rolls_back_when_refused(site, browser):
@@ -141,3 +140,12 @@ def test_joining_and_the_menu_need_no_reload(site, browser):
         page.keyboard.press("Escape")
         expect(page.get_by_role("link", name="Report")).to_have_count(0)
         assert page.evaluate("window.sameLoad")
+
+
+def test_a_notice_shows_once_on_a_shared_page(site, browser):
+    with tab(browser, site) as page:
+        page.context.add_cookies([{"name": NOTICE_COOKIE, "value": "%3Cb%3ESent%2B.", "url": site.url}])
+        page.goto("/r/all")
+        expect(page.get_by_role("alert")).to_have_text("<b>Sent+.")
+        page.reload()
+        assert not page.get_by_role("alert").count()

@@ -95,3 +95,16 @@ def test_a_lapsed_login_reads_as_a_visitor(site):
     assert member.name in html(browser, "/r/all/top?t=hour").partition("<main")[0]
     member.delete("/v1/sessions/current")
     assert "Log in" in html(browser, "/r/all/top?t=hour").partition("<main")[0]
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_the_login_cookie_is_guarded(site, scheme):
+    member = site.member()
+    response = site.visitor().post(
+        "/login",
+        data={"username": member.name, "password": member.password},
+        headers={"Origin": site.url.replace("http", scheme)},
+    )
+    flags = response.headers["set-cookie"].split("; ")
+    assert {"HttpOnly", "SameSite=Lax", "Path=/"} <= set(flags)
+    assert ("Secure" in flags) == (scheme == "https")

@@ -226,3 +226,18 @@ def test_listings_page_by_links_and_the_front_page_follows_joins(site):
     assert f"/r/{community['name']}/join" in html(browser, f"/communities?q={community['name']}")
     html(browser, f"/r/{community['name']}/loudest", 404)
     assert "value of t" in html(browser, f"/r/{community['name']}/top?t=decade", 422)
+
+
+def test_profiles_show_comments_with_their_posts_and_say_what_kind_they_are(site):
+    author, commenter, visitor = site.member(), site.member(), site.visitor()
+    post = author.submit(author.community())
+    commenter.comment(post)
+    site.settle()
+    site.sql("UPDATE accounts SET state = 'imported' WHERE name = $1", commenter.name)
+    page = html(visitor, f"/u/{commenter.name}/comments/")
+    assert post["title"] in page
+    assert "imported archive" in page
+    assert "<small>imported</small>" in html(visitor, post["permalink"])
+    assert "No posts yet" in html(visitor, f"/u/{commenter.name}/")
+    site.sql("UPDATE accounts SET attrs = attrs || '{\"private\": true}' WHERE name = $1", commenter.name)
+    assert "This profile is private" in html(visitor, f"/u/{commenter.name}/?sort=top")

@@ -4,6 +4,7 @@ import re
 from contextlib import contextmanager
 
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 
 from hubbub.site.requests import LOGIN_COOKIE
 from tests.support.client import Client
@@ -12,6 +13,8 @@ PHONE = {"width": 360, "height": 740}
 DESKTOP = {"width": 1280, "height": 800}
 THEMES = ("light", "dark")
 WAIT_MS = 15_000
+
+expect.set_options(timeout=WAIT_MS)
 
 
 def on_site(client):

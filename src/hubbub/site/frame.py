@@ -56,9 +56,10 @@ class Frame(Struct, frozen=True):
         return Page(parts, render, withheld, community, thread, on_view)
 
     def parts(self, site: Site, template: str, slots: Slots, context: dict[str, Any]) -> list[Part]:
-        known = {"site": site, "origin": self.origin, "path": self.path, "here": self.here, "form": Form()}
-        context = known | context
+        address = {"origin": self.origin, "path": self.path, "here": self.here}
+        context = {"site": site, "form": Form(), **address, **context}
         html = templating.render(template, **context)
+        # A refusal that names no field of this page goes at the top instead.
         if context["form"].error and '<p id="field-error"' not in html:
             html = templating.render(template, **context, problem=context["form"].error)
         account = blanks.account_menu(self.after_login, signup=site.signup != "closed")

@@ -101,7 +101,7 @@ class SiteRequest(HubbubRequest):
         self, template: str, viewer: Viewer, /, *, status: int = 200, headers: Headers = (), **context: Any
     ) -> Reply[Any]:
         """A page for this viewer alone. The template also gets `viewer`."""
-        if notice := self.cookies.get(NOTICE_COOKIE):
+        if (notice := self.cookies.get(NOTICE_COOKIE)) and not self.from_script:
             context.setdefault("notice", unquote(notice))
             headers = [*headers, self._cookie(NOTICE_COOKIE, "", 0)]
         page = await self.frame.page(template, viewer=viewer, **context)
@@ -129,8 +129,8 @@ class SiteRequest(HubbubRequest):
         return compressed_reply(dict(self.scope["headers"]), status, [*HTML.private_headers, *headers], body)
 
     def redirect(self, address: str, *, notice: str = "", headers: Headers = ()) -> Reply[Any]:
-        """A 303. The next page that `render` makes shows the `notice`."""
-        if notice:
+        """A 303. The next page shows the `notice`: `render` does, or on a shared page, script."""
+        if notice and not self.from_script:
             headers = [*headers, self._cookie(NOTICE_COOKIE, quote(notice), NOTICE_SECONDS)]
         return Reply(303, [(b"location", quote(address, _KEPT_IN_ADDRESSES).encode()), PRIVATE, *headers])
 
@@ -147,5 +147,6 @@ class SiteRequest(HubbubRequest):
         # A browser names the scheme that it used in Origin, whatever a proxy made of it since.
         origin = self.headers.get("origin") or self.stores.settings.public_url or self.scope["scheme"]
         secure = "; Secure" if origin.startswith("https") else ""
-        cookie = f"{name}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}"
+        hidden = "; HttpOnly" if name == LOGIN_COOKIE else ""
+        cookie = f"{name}={value}; Path=/; Max-Age={seconds}; SameSite=Lax{hidden}{secure}"
         return b"set-cookie", cookie.encode()

@@ -1,6 +1,6 @@
 """The sort and period of a listing, from its address to its tabs."""
 
-from typing import get_args
+from typing import Any, get_args
 
 from msgspec import Struct
 
@@ -23,7 +23,7 @@ class Sorting(Struct, frozen=True):
     def has_period(self) -> bool:
         return self.sort in ("top", "controversial")
 
-    def controls(self, first: str, others: str, sorts: tuple[Sort, ...] = SORTS) -> dict[str, object]:
+    def controls(self, first: str, others: str, sorts: tuple[Sort, ...] = SORTS) -> dict[str, Any]:
         """Variables for list.html. `first` is the first sort's address; each other's is `others` and its name."""
         tabs = [Link(s.title(), first if s == sorts[0] else others + s, s == self.sort) for s in sorts]
         address = f"{others}{self.sort}{'&' if '?' in others else '?'}t="

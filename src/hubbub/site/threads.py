@@ -68,7 +68,8 @@ async def thread(
         if order != (sort or "best"):
             found = await read(viewer, order)
         about = await about_community(stores, viewer, post.community)
-        is_closed = post.thing.attrs.locked and not gate.moderates(viewer, post.community.id)
+        may_moderate = gate.moderates(viewer, post.community.id)
+        is_closed = post.is_placeholder or (post.thing.attrs.locked and not may_moderate)
         about["slots"] |= {
             "post": [post],
             "composer": [_composer(frame, viewer, post, is_closed)],

@@ -95,5 +95,12 @@ function ready(root) {
   return root;
 }
 
+// A shared page cannot hold one reader's notice, so it is still in its cookie.
+const waitingNotice = document.cookie.match(/hubbub_notice=([^;]+)/)?.[1];
+if (waitingNotice) {
+  document.cookie = "hubbub_notice=; Path=/; Max-Age=0";
+  toast(new URLSearchParams("n=" + waitingNotice).get("n"));
+}
+
 ready(document);
 setInterval(showTimes, 60000);
