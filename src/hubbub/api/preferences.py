@@ -1,10 +1,12 @@
 """Blocks, mutes, hidden posts, saves and a member's switches."""
 
+from typing import Any
+
 from litestar import delete, get, patch, put
 from msgspec import Struct
 
 from hubbub.api.requests import After, ApiRequest, Limit
-from hubbub.api.shapes import CommentOut, PostOut, PostPage, list_page
+from hubbub.api.shapes import PostPage, list_page
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.feeds import affinity
 from hubbub.features.listings.models import PAGE_SIZE
@@ -38,7 +40,9 @@ class Mutes(Struct):
 
 
 class SavedPage(Struct):
-    items: list[PostOut | CommentOut]
+    """Each item is a post or a comment, as the prefix of its `id` tells."""
+
+    items: list[dict[str, Any]]
     after: str | None
 
 
