@@ -29,6 +29,7 @@ from hubbub.web.replies import PRIVATE, Reply
 
 # Whoever follows fewer accounts than this is shown some more.
 FEW_FOLLOWS = 5
+_WHY = '<span class="badge accent"><span class="unseen">Why you see this: </span>{}</span>'
 
 
 @get("/following")
@@ -65,7 +66,7 @@ async def best_feed(request: SiteRequest, after: str | None = None) -> Reply[Any
             viewer,
             found,
             "feed_best.html",
-            below=lambda card: f'<span class="unseen">Why you see this: </span>{escape(why[card.thing.id])}',
+            below=lambda card: _WHY.format(escape(why[card.thing.id])),
             title="Best for you",
             personalised=viewer.attrs.personalised,
             **(await _suggested(frame, viewer) if is_new else {}),
