@@ -7,12 +7,15 @@ from contextlib import suppress
 import pytest
 
 from hubbub.core.errors import Problem
+from hubbub.features.access.standing import load_viewers
 from hubbub.features.access.viewer import VISITOR
+from hubbub.features.feeds.following import following
 from hubbub.features.health import consumers as job
 from hubbub.features.listings import sets
 from hubbub.features.listings.models import EVERYTHING, HOT, ORDERS, Order, Owner
 from hubbub.features.membership import actions as membership
 from hubbub.features.moderation import removal
+from hubbub.features.preferences.following import follow
 from hubbub.features.things import actions, changes
 from hubbub.features.things.models import Ref
 from hubbub.features.threads import log
@@ -66,6 +69,7 @@ async def test_each_kind_of_damage_is_named_and_repaired(world):
         ("comment counts", "counts 4 comments and has 1", "UPDATE posts SET num_comments = 4"),
         ("member counts", "counts 0 members and has 1", "UPDATE communities SET members = 0"),
         ("follow counts", "counts 3 followers", "INSERT INTO follow_counts SELECT id, 3, 1 FROM accounts"),
+        ("unread counts", "counts 7 unread", "UPDATE accounts SET unread = 7"),
         ("listings", f"lacks {post.public_id}", ("ZREM", listing, f"{post.id:016x}")),
         ("listings", "misplaces", ("ZADD", listing, 5, f"{post.id:016x}")),
         ("listings", "should not hold", ("ZADD", listing, 5, f"{77:016x}")),
@@ -98,6 +102,22 @@ async def test_lost_events_are_drift_and_waiting_ones_are_not(world):
     await world.work()
     assert await world.drifts() == {}
     assert await world.db.fetchval("SELECT ups FROM posts") == 3
+
+
+async def test_a_lost_push_to_a_following_feed_is_drift_and_a_waiting_one_is_not(world):
+    community, author = await world.community()
+    (reader,) = await world.members(1)
+    await follow(world.stores, reader, author.name)
+    reader = (await load_viewers(world.db, [reader.id]))[reader.id]
+    await world.work()
+    assert (await following(world.stores, reader, limit=5)).cards == []
+    await world.post(author, community)
+    await world.work("screening")
+    assert await world.drifts() == {}
+    await world.db.execute("DELETE FROM outbox")
+    assert set(await world.drifts(repair=True)) == {"following feeds"}
+    assert len((await following(world.stores, reader, limit=5)).cards) == 1
+    assert await world.drifts() == {}
 
 
 async def test_the_recount_goes_on_where_it_stopped(world, monkeypatch):
@@ -144,7 +164,11 @@ class Crowd:
         world, stores, choice = self.world, self.world.stores, self.random.choice
         member = choice([self.members[0], choice(self.members)])
         action = choice(["post", "join", "leave", "edit", "delete", "remove", "approve", "hold", "read"])
-        action = choice([action, action, action, "post", "comment", "comment", "vote", "vote"]) if self.items else "post"
+        action = (
+            choice([action, action, action, "post", "comment", "comment", "vote", "vote"])
+            if self.items
+            else "post"
+        )
         ref, author, home = choice(self.items) if self.items else (None, None, None)
         with suppress(Problem):  # Refusals are part of the mix.
             if action == "post":

@@ -1,6 +1,16 @@
 """Every derived structure. A new one is a module here, on `TableCheck` or `CacheCheck` if either fits."""
 
-from hubbub.features.health.structures import counts, follows, karma, listings, scores, threads, vote_copies
+from hubbub.features.health.structures import (
+    counts,
+    follows,
+    karma,
+    listings,
+    scores,
+    threads,
+    timelines,
+    unread,
+    vote_copies,
+)
 
 # Each comes after those it is derived from, so that one pass repairs them all.
 STRUCTURES = (
@@ -9,6 +19,8 @@ STRUCTURES = (
     *karma.STRUCTURES,
     *counts.STRUCTURES,
     *follows.STRUCTURES,
+    *unread.STRUCTURES,
     *listings.STRUCTURES,
     *threads.STRUCTURES,
+    *timelines.STRUCTURES,
 )
