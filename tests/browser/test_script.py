@@ -149,3 +149,20 @@ def test_a_notice_shows_once_on_a_shared_page(site, browser):
         expect(page.get_by_role("alert")).to_have_text("<b>Sent+.")
         page.reload()
         assert not page.get_by_role("alert").count()
+
+
+def test_saving_and_hiding_happen_in_place(site, browser):
+    author, member = site.member(), site.member()
+    community = author.community()
+    kept, hidden = author.submit(community), author.submit(community)
+    site.settle()
+    with tab(browser, site, member) as page:
+        page.goto(f"/r/{community['name']}/")
+        page.locator(f"#{kept['id']}").get_by_role("button", name="Save").click()
+        expect(page.get_by_role("button", name="Unsave")).to_be_visible()
+        assert member.read(f"/v1/things/{kept['id']}")["saved"]
+        page.locator(f"#{hidden['id']}").get_by_role("link", name="More", exact=True).click()
+        page.get_by_role("button", name="Hide").click()
+        expect(page.get_by_role("alert")).to_have_text("The post is hidden.")
+        page.reload()
+        expect(page.locator(".post")).to_have_count(1)
