@@ -54,7 +54,7 @@ def _pages(
             title=f"{plain.title}, compressed",
             target=None,
             seconds=COMPRESSED_SECONDS,
-            warm_up=0,
+            warm_up=int(plain.is_live_thread),  # The writes beside it cannot keep pace with a cold start.
             compressed=True,
         )
 

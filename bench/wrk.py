@@ -73,8 +73,8 @@ class Load:
         self._file.close()
 
     def start(self, seconds: float) -> None:
-        # A paced load needs only enough connections to hold its rate when answers take 100 ms.
-        connections = min(CONNECTIONS, max(self.rate // 10, 8)) if self.rate else CONNECTIONS
+        # A paced load needs only enough connections to hold its rate when answers take half a second.
+        connections = min(CONNECTIONS, max(self.rate // 2, 8)) if self.rate else CONNECTIONS
         options = [
             f"-t{THREADS}",
             f"-c{connections}",
