@@ -158,14 +158,14 @@ async def test_a_flood_is_swept_in_short_steps_that_can_be_undone_midway(stores)
 
     started = await sweeps.start(stores, viewer, new)
     while (await counts())[1] < 500:
-        assert await run_batch(stores, consumers.CONSUMERS[0])
+        assert await run_batch(stores, consumers.SWEEPS)
     await sweeps.undo(stores, viewer, started.public_id)
     await drain(stores, consumers.CONSUMERS)
     assert await counts() == (0, 0, 0)
 
     started, before = await sweeps.start(stores, viewer, new), (0, 0, 0)
     # Each step commits, so no row stays locked for longer than one step's work.
-    while await run_batch(stores, consumers.CONSUMERS[0]):
+    while await run_batch(stores, consumers.SWEEPS):
         after = await counts()
         assert after[0] - before[0] <= sweeper.ACCOUNTS_A_STEP
         assert after[1] - before[1] <= sweeper.ITEMS_A_STEP

@@ -1,7 +1,20 @@
-"""Runs sweeps, and forgets old takedown requests."""
+"""Runs sweeps, finishes erasures, and forgets old takedown requests."""
 
+from hubbub.features.listings import sets
+from hubbub.features.listings.models import ORDERS, Owner
 from hubbub.features.siteadmin import sweeper, takedowns
-from hubbub.infra.events import Consumer, Job
+from hubbub.features.things import erasure
+from hubbub.infra.events import Batch, Consumer, Job
 
-CONSUMERS = [Consumer("sweeps", sweeper.take_steps, batch_size=1)]
+
+async def forget_domains(batch: Batch) -> None:
+    """A post with no domain could never be found in its listings again, so they are made anew."""
+    post_ids = [post_id for (post_id,) in batch.of(erasure.POST_ERASED)]
+    for domain in await erasure.take_domains(batch.conn, post_ids):
+        for order in ORDERS:
+            await sets.drop(batch.stores, Owner("domain", domain), order)
+
+
+SWEEPS = Consumer("sweeps", sweeper.take_steps, batch_size=1)
+CONSUMERS = [SWEEPS, Consumer("erasures", forget_domains, pace=1.0, batch_size=100)]
 JOBS = [Job("expire takedown requests", 3600, lambda stores: takedowns.expire(stores.db))]

@@ -8,6 +8,9 @@ from hubbub.features.things.models import CHANGED, Ref
 from hubbub.infra.events import emit
 from hubbub.infra.postgres import Connection, columns
 
+# (post,): its link is gone. Its domain stays until the post has been taken out of that domain's listings.
+POST_ERASED = "post_erased"
+
 # As a new revision, so that neither a verdict in flight nor a later import writes over it.
 _BLANK = """
     version = version + 1, revision = revision + 1, screened = revision + 1,
@@ -29,8 +32,21 @@ async def erase(conn: Connection, refs: Collection[Ref]) -> list[int]:
             *comments,
         )
     await conn.execute(
-        f"UPDATE posts SET {_BLANK}, title = '', url = NULL, domain = NULL WHERE id = ANY ($1::bigint[])",
+        f"UPDATE posts SET {_BLANK}, title = '', url = NULL WHERE id = ANY ($1::bigint[])",
         post_ids,
     )
     await emit(conn, CHANGED, refs)
+    await emit(conn, POST_ERASED, [(post_id,) for post_id in post_ids])
     return await media.discard_used_by(conn, post_ids)
+
+
+async def take_domains(conn: Connection, post_ids: Collection[int]) -> set[str]:
+    """Finishes erasing these posts, and returns the domains that they linked to."""
+    rows = await conn.fetch(
+        """
+        UPDATE posts SET version = version + 1, domain = NULL
+        WHERE id = ANY ($1::bigint[]) AND domain IS NOT NULL RETURNING old.domain
+        """,
+        post_ids,
+    )
+    return {domain for (domain,) in rows}

@@ -1,0 +1,1 @@
+INSERT INTO routes (topic, queue) VALUES ('post_erased', 'erasures');
