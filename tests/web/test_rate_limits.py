@@ -65,7 +65,10 @@ def test_a_forwarding_header_from_anyone_else_is_ignored_and_valkey_is_not_neede
 def test_a_flood_of_sign_ups_from_one_address_is_stopped(limited):
     visitor = limited.visitor()
     visitor.headers["X-Forwarded-For"] = "192.0.2.4"
-    sign_up = lambda _: visitor.post("/v1/accounts", json={"username": unique(), "password": PASSWORD})  # noqa: E731
+
+    def sign_up(_):
+        return visitor.post("/v1/accounts", json={"username": unique(), "password": PASSWORD})
+
     assert allowed_before_refusal(sign_up) == 30
 
 
@@ -75,11 +78,17 @@ def test_a_newcomer_can_try_everything_but_not_flood(limited):
     posts = [member.submit(community) for _ in range(10)]
     for post in posts * 3:
         member.vote(member.comment(post), -1)
-    new_post = lambda _: member.post(
-        f"/v1/communities/{community['name']}/posts", json={"kind": "text", "title": "More"}
-    )  # noqa: E731
+
+    def new_post(_):
+        return member.post(
+            f"/v1/communities/{community['name']}/posts", json={"kind": "text", "title": "More"}
+        )
+
     assert allowed_before_refusal(new_post) == 10
-    vote = lambda n: member.put(f"/v1/things/{posts[0]['id']}/vote", json={"direction": n % 2})  # noqa: E731
+
+    def vote(n):
+        return member.put(f"/v1/things/{posts[0]['id']}/vote", json={"direction": n % 2})
+
     assert allowed_before_refusal(vote, 1000) > 50
 
 

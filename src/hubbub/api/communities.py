@@ -9,6 +9,7 @@ from hubbub.api.requests import After, ApiRequest, IdempotencyKey, Limit
 from hubbub.features.access.queries import community_named
 from hubbub.features.communities.models import Community, CommunityType, Rule
 from hubbub.features.listings.models import PAGE_SIZE
+from hubbub.features.media.models import media_path
 from hubbub.features.membership import actions, queries, settings
 from hubbub.features.membership.actions import NewCommunity
 from hubbub.web.replies import Reply
@@ -20,6 +21,7 @@ class CommunityOut(Struct):
     description: str
     description_html: str
     type: CommunityType
+    icon_url: str | None
     members: int
     joined: bool
     rules: tuple[Rule, ...]
@@ -50,6 +52,7 @@ def community_out(community: Community, *, joined: bool) -> CommunityOut:
         attrs.description,
         attrs.description_html,
         community.type,
+        media_path(attrs.icon, "thumb") if attrs.icon else None,
         community.members,
         joined,
         attrs.rules,

@@ -81,7 +81,7 @@ async def opened(
 async def open_one(stores: Stores, viewer: Viewer, ref: Ref, **options: Any) -> Card[Thing]:
     for card in await opened(stores, viewer, [ref], **options):
         return card
-    raise NotFound("comment" if ref.comment_id else "post")
+    raise NotFound("item")
 
 
 async def thread_head(stores: Stores, viewer: Viewer, post_id: int, withheld: list[Card[Thing]]) -> PostCard:

@@ -7,6 +7,7 @@ from hubbub.features.importer.ledger import AWAITED, ERASED, Entry, Ids
 from hubbub.features.importer.models import Record, Source
 from hubbub.features.importer.records import blank
 from hubbub.features.things import bulk
+from hubbub.features.things.store import lock_threads
 from hubbub.infra.postgres import Connection, columns
 
 # A comment's parent and depth.
@@ -79,6 +80,7 @@ async def _threads(conn: Connection, post_ids: set[int]) -> Mapping[int, tuple[i
     """(post, parent, depth) of every comment on these posts."""
     if not post_ids:
         return {}
+    await lock_threads(conn, post_ids, to_move=True)
     rows = await conn.fetch(
         "SELECT id, post_id, parent_id, depth FROM comments WHERE post_id = ANY ($1::bigint[])", post_ids
     )

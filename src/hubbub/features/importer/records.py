@@ -9,11 +9,12 @@ from enum import IntEnum
 from hubbub.core.attrs import to_json
 from hubbub.core.errors import Invalid
 from hubbub.core.links import parse_link
+from hubbub.features.communities.flair import Flair
 from hubbub.features.communities.models import CommunityType
 from hubbub.features.importer import attachments, fields
 from hubbub.features.importer.fields import BadRecord, Raw
 from hubbub.features.importer.models import Escaping, Record
-from hubbub.features.things.models import Flair, State
+from hubbub.features.things.models import State
 
 # 2023-04-01. Archives escape &, < and > in what was written before.
 ESCAPED_BEFORE = 1_680_307_200

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from hubbub.core import markdown, text
 from hubbub.core.errors import Forbidden, NotFound, Problem
-from hubbub.features.access import gate
+from hubbub.features.access import gate, limits
 from hubbub.features.access.queries import community_named
 from hubbub.features.access.standing import load_viewers
 from hubbub.features.access.viewer import Viewer
@@ -48,6 +48,7 @@ async def create_community(
     gate.enforce(refusal_to_create(viewer, await sitewide.load(stores)))
     name = rules.check_name(new.name)
     attrs = described(new.title or "", new.description or "")
+    await limits.spend_for_member(stores, viewer, "community")
     claim = idempotency.claim_for(key, "community", new)
     community_id = await stores.ids.next()
     async with stores.db.transaction() as conn:

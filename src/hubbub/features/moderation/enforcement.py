@@ -2,6 +2,7 @@
 
 from hubbub.features import automod
 from hubbub.features.communities import flair as flairs
+from hubbub.features.communities.flair import Flair
 from hubbub.features.communities.models import Community
 from hubbub.features.moderation import bot, marks, modmail, pins, reviews
 from hubbub.features.moderation.removal import log_action
@@ -14,7 +15,7 @@ from hubbub.features.submit.publishing import send_to_screening
 from hubbub.features.things import changes
 from hubbub.features.things import store as things
 from hubbub.features.things.bodies import prepare_body
-from hubbub.features.things.models import Flair, Ref, State, Thing
+from hubbub.features.things.models import Ref, State, Thing
 from hubbub.infra.events import Batch, emit
 from hubbub.infra.postgres import Connection
 

@@ -10,12 +10,13 @@ from hubbub.features.access import gate
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import store as accounts
 from hubbub.features.communities import flair as flairs
+from hubbub.features.communities.flair import Flair
 from hubbub.features.communities.models import Community
 from hubbub.features.membership.flair import Choice
 from hubbub.features.moderation import pins
 from hubbub.features.moderation.removal import item_to_change, log_action
 from hubbub.features.things import changes
-from hubbub.features.things.models import Flair, Post, Ref, Thing
+from hubbub.features.things.models import Post, Ref, Thing
 from hubbub.infra.postgres import Connection
 from hubbub.infra.stores import Stores
 

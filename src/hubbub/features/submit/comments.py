@@ -57,6 +57,9 @@ async def _parent_to_answer(conn: Connection, viewer: Viewer, ref: Ref) -> Thing
     community = (await communities.by_ids(conn, [post.community_id])).get(post.community_id) if post else None
     if not isinstance(post, Post) or community is None or not gate.can_open(viewer, post, community):
         raise NotFound("post")
+    if post.attrs.imported and ref.comment_id:
+        await things.lock_threads(conn, [post.id], to_move=False)
+        found = await things.load(conn, [ref], with_text=False)
     parent = found.get(ref.id)
     if parent is None or not gate.can_open(viewer, parent, community):
         raise _no_such_parent()

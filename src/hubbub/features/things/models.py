@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from hubbub.core.ids import format_id
+from hubbub.features.communities.flair import Flair
 from hubbub.features.media.models import Attachment
 
 State = Literal["visible", "held", "removed", "deleted"]
@@ -35,12 +36,6 @@ class Ref(NamedTuple):
     @property
     def public_id(self) -> str:
         return format_id("c" if self.comment_id else "p", self.id)
-
-
-class Flair(Struct, frozen=True, gc=False):
-    text: str
-    css_class: str = ""
-    template_id: str | None = None
 
 
 class ThingAttrs(Struct, frozen=True, gc=False):

@@ -59,6 +59,12 @@ async def posts_of_comments(sql: Sql, comment_ids: Collection[int]) -> dict[int,
     return {row[0]: row[1] for row in rows}
 
 
+async def lock_threads(conn: Connection, post_ids: Collection[int], *, to_move: bool) -> None:
+    """Keeps replies, which take their depth from their parent, apart from an import that moves comments."""
+    lock = "UPDATE" if to_move else "KEY SHARE"
+    await conn.execute(f"SELECT FROM posts WHERE id = ANY ($1::bigint[]) ORDER BY id FOR {lock}", post_ids)
+
+
 async def posts_with_url(sql: Sql, community_id: int, url: str, limit: int = 5) -> list[int]:
     rows = await sql.fetch(
         """
