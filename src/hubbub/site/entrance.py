@@ -20,7 +20,7 @@ def client_of(request: SiteRequest) -> str:
     return logins.client_of(request.headers.get("user-agent", ""))
 
 
-def _returning(request: SiteRequest, form: Form | None = None) -> dict[str, str]:
+def _returning(request: SiteRequest, form: Form | None = None) -> dict[str, Any]:
     address = request.next(form)
     return {"next": address, "next_query": "" if address == "/" else f"?{urlencode({'next': address})}"}
 

@@ -112,6 +112,6 @@ async def _restore_items(conn: Connection, sweep: Sweep) -> bool:
             # Screening's verdict on text that it saw while the item was removed is lost, so a person decides.
             restored[was if thing.screened == screened else "held"].append(thing.ref)
     for state, refs in restored.items():
-        await changes.set_state(conn, refs, state, only_from=("removed",), removal_reason="")
+        await changes.set_state(conn, refs, state, only_from=["removed"], removal_reason="")
     await sweep_store.add_progress(conn, sweep.id, items=-len(taken))
     return bool(taken)

@@ -166,4 +166,5 @@ def _id_at(moment: datetime) -> int:
 
 
 def _summary(sweep: Sweep) -> str:
-    return f"{sweep.total:,} accounts {sweep.selection}: {sweep.reason}".removesuffix(": ")
+    noun = "account" if sweep.total == 1 else "accounts"
+    return f"{sweep.total:,} {noun} {sweep.selection}: {sweep.reason}".removesuffix(": ")
