@@ -14,12 +14,15 @@ MANY_AUTHORS = 100
 RECENT_SECONDS = 30 * DAY
 
 # It reads the index alone, and leaves hidden posts to the gate: one that is approved later is then in place.
-# The `+ 0` keeps the planner from walking all posts by id.
+# Bounds on the id alone would let a plan made while the table was small walk all posts by primary key.
 _PULL = """
     SELECT ARRAY(
-        SELECT id FROM posts
-        WHERE author_id = ANY (($1::bigint[])[r.first:r.last]) AND id >= r.oldest AND id < r.below
-        ORDER BY id + 0 DESC LIMIT r.most
+        SELECT id FROM unnest(($1::bigint[])[r.first:r.last]) AS author, LATERAL (
+            SELECT id FROM posts
+            WHERE (author_id, id) >= (author, r.oldest) AND (author_id, id) < (author, r.below)
+            ORDER BY author_id DESC, id DESC LIMIT r.most
+        ) AS newest
+        ORDER BY id DESC LIMIT r.most
     )
     FROM unnest($2::int[], $3::int[], $4::bigint[], $5::bigint[], $6::int[])
         WITH ORDINALITY AS r (first, last, oldest, below, most, n)
