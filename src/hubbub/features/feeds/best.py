@@ -83,9 +83,9 @@ def _reason(viewer: Viewer, read: set[int], card: Card[Thing]) -> str:
             return "You posted this"
         if viewer.follows(author.id):
             return f"You follow u/{author.name}"
-    if community.id in read:
+    if community.id in read and not community.is_profile:
         return f"You have been reading r/{community.name}"
-    if author is not None and -author.id in read:
+    if author is not None and not read.isdisjoint((-author.id, community.id)):
         return f"You have been reading u/{author.name}"
     if community.id in viewer.joined:
         return f"You joined r/{community.name}"
