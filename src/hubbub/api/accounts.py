@@ -9,6 +9,7 @@ from hubbub.api.requests import ApiRequest
 from hubbub.core.ids import format_id
 from hubbub.features.accounts import actions, logins, store, tokens
 from hubbub.features.accounts.models import AccountState
+from hubbub.features.media.models import media_path
 from hubbub.features.siteadmin import admission
 from hubbub.features.siteadmin.admission import NewAccount
 from hubbub.infra.stores import Stores
@@ -35,6 +36,7 @@ class UserOut(Struct):
     comment_karma: int
     created_at: datetime
     bio: str
+    avatar_url: str | None
     is_admin: bool
     imported: bool
     state: AccountState
@@ -51,6 +53,7 @@ async def user_out(stores: Stores, name: str) -> UserOut:
         karma.comments,
         account.created_at,
         account.attrs.bio,
+        media_path(account.attrs.avatar, "thumb") if account.attrs.avatar else None,
         account.is_admin,
         account.state == "imported",
         account.state,

@@ -13,12 +13,12 @@ from hubbub.core.attrs import to_json
 from hubbub.core.ids import seconds_of, time_of
 from hubbub.core.links import parse_link
 from hubbub.features.communities import store as communities
+from hubbub.features.communities.flair import Flair
 from hubbub.features.communities.models import Rule
 from hubbub.features.demo import pictures
 from hubbub.features.demo.writer import HOUR, SiteWriter
 from hubbub.features.media.uploads import store_generated
 from hubbub.features.things.bulk import CommentRow, PostRow
-from hubbub.features.things.models import Flair
 
 _ANIMALS = """
     otter heron badger finch lynx newt puffin marten wren ibis gecko stoat plover tapir koala moth robin

@@ -11,7 +11,6 @@ from hubbub.features.communities.models import Community
 from hubbub.features.media.models import media_path
 from hubbub.features.moderation import bot, reviews
 from hubbub.features.moderation.subjects import Subject
-from hubbub.features.things import models
 from hubbub.features.things import store as things
 from hubbub.features.things.models import Comment, Post, Ref, Thing
 from hubbub.infra.postgres import Sql
@@ -121,7 +120,7 @@ def _author(
     )
 
 
-def _flair(worn: models.Flair | flair.Flair | None) -> automod.Flair:
+def _flair(worn: flair.Flair | None) -> automod.Flair:
     return automod.Flair(worn.text, worn.css_class, worn.template_id or "") if worn else automod.Flair()
 
 

@@ -23,6 +23,7 @@ async def edit(conn: Connection, ref: Ref, body: str, body_html: str) -> None:
         [(*ref, body, body_html)],
         {"typed": "text", "rendered": "text"},
         "draft = typed, draft_html = rendered, revision = revision + 1, edited_at = now()",
+        where="state <> 'deleted'",  # It may have been purged since the caller looked.
     )
     await emit(conn, WRITTEN, [ref])
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from hubbub.features.access import gate
 from hubbub.features.access.viewer import Viewer
+from hubbub.features.accounts import admins
 from hubbub.features.accounts import store as accounts
 from hubbub.features.things import queries as things
 from hubbub.features.things.models import Ref
@@ -64,6 +65,8 @@ async def rule(
         ids = [(await accounts.by_name(conn, name)).id for name in list(usernames)[:MAX_SHOWN]]
         await votes.set_ruling(conn, ref, ids, counts)
         await emit(conn, votes.REVIEWED, [(*ref, account_id) for account_id in ids])
+        action = {True: "count_vote", False: "void_vote", None: "reset_vote"}[counts]
+        await admins.record(conn, viewer.id, action, ref.public_id, account_ids=ids)
 
 
 async def recount(stores: Stores, viewer: Viewer, ref: Ref) -> None:
@@ -76,4 +79,6 @@ async def recount(stores: Stores, viewer: Viewer, ref: Ref) -> None:
 async def clear_voter(stores: Stores, viewer: Viewer, username: str) -> None:
     gate.enforce(gate.refusal_to_administer(viewer))
     async with stores.db.transaction() as conn:
-        await verdicts.clear(conn, (await accounts.by_name(conn, username)).id)
+        account = await accounts.by_name(conn, username)
+        await verdicts.clear(conn, account.id)
+        await admins.record(conn, viewer.id, "clear_voter", account_ids=[account.id])
