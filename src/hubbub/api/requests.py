@@ -4,7 +4,6 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 from litestar.params import HeaderParameter, Parameter
-from litestar.types import Scope
 
 from hubbub.core.errors import Unauthorized
 from hubbub.features.listings.models import MAX_PAGE_SIZE
@@ -50,8 +49,8 @@ class ProblemDocument(msgspec.Struct, omit_defaults=True):
     field: str | None = None
 
 
-def problem_reply(scope: Scope, error: Exception) -> Reply[Any]:
-    problem = as_problem(scope, error)
+def problem_reply(error: Exception) -> Reply[Any]:
+    problem = as_problem(error)
     headers = [(b"content-type", b"application/problem+json"), PRIVATE, *headers_for(problem)]
     if isinstance(problem, Unauthorized):
         headers.append((b"www-authenticate", b"Bearer"))

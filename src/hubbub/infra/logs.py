@@ -1,19 +1,35 @@
 """Structured logs on standard error: for people on a terminal, one JSON object a line anywhere else.
 
-Modules log with `structlog.get_logger()`. Values bound with `structlog.contextvars`, such as a request id,
-appear on every line. Records from libraries that use `logging` take the same shape.
+Modules log with `structlog.get_logger()`. A line written during a request carries its id and route.
+Records from libraries that use `logging` take the same shape.
 """
 
 import logging
 import re
 import sys
+from collections.abc import Callable, Mapping
 
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
 HIDDEN = "[hidden]"
-_SECRET_KEY = re.compile(r"password|token|secret|authorization|cookie", re.IGNORECASE)
+_SECRET_KEY = re.compile(r"password|token|secret|authorization|cookie|email|address", re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)[^/\s]+(?=@)|([?&]password=)[^&\s]+")
+# What an exception's message may quote. Each pattern starts only at a word's start, so a search takes linear time.
+_PRIVATE = re.compile(
+    r"""
+      (?<![\w.+%-])[\w.+%-]+@[\w-]+(?:\.[\w-]+)+                    # a mail address
+    | (?<![\w-])(?=[\w-]*[A-Z])[\w-]{32,}(?![\w-])(?<!Error)        # a token or a single-use link
+    | \b(?=\d*[a-f])[0-9a-f]{12,}\b                                 # an invite
+    | (?<=DETAIL:\ \ ).+                                            # the row that PostgreSQL refused
+    | (?<=for\ query\ argument\ ).+
+    """,
+    re.VERBOSE,
+)
+_IP_ADDRESS = re.compile(r"\b(?:\d{1,3}\.){3}\d{1,3}\b|\b(?:[0-9a-f]{1,4}::?){2,7}[0-9a-f]{1,4}\b")
+
+# Each gives fields for the line being written, such as the present request's id.
+CONTEXTS: list[Callable[[], Mapping[str, str]]] = []
 
 
 def hide_passwords(text: str) -> str:
@@ -21,12 +37,26 @@ def hide_passwords(text: str) -> str:
     return _URL_PASSWORD.sub(rf"\1\2{HIDDEN}", text)
 
 
+def scrub(text: str) -> str:
+    """An error's text, without the secrets and personal data that it may quote."""
+    return _PRIVATE.sub(HIDDEN, hide_passwords(text))
+
+
+def _add_context(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
+    for fields in CONTEXTS:
+        event.update(fields())
+    return event
+
+
 def _hide_secrets(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
     for key, value in event.items():
         if _SECRET_KEY.search(key):
             event[key] = HIDDEN
+        elif key == "exception":
+            # Elsewhere an IP address is a server's, which the operator needs to see.
+            event[key] = _IP_ADDRESS.sub(HIDDEN, scrub(value))
         elif isinstance(value, str):
-            event[key] = hide_passwords(value)
+            event[key] = scrub(value)
     return event
 
 
@@ -50,6 +80,7 @@ def configure(process: str, level: str = "info") -> None:
         structlog.processors.format_exc_info,
         name_process,
         _hide_secrets,
+        _add_context,
     ]
     structlog.configure(
         processors=[*processors, renderer],

@@ -13,6 +13,7 @@ from hubbub.core.errors import Problem
 
 PREFIX = "HUBBUB_"
 MAX_SITE_NAME = 100
+MIN_TOKEN = 16
 
 Signup = Literal["open", "invite", "approval", "closed"]
 VoteChecks = Literal["on", "observe", "off"]
@@ -53,6 +54,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     vote_checks: VoteChecks = "on"
     celebrity_threshold: int = 10_000
     log_level: LogLevel = "info"
+    metrics_token: str | None = None
     cache: Path = msgspec.field(default_factory=default_cache)
     conda_channel: str = "conda-forge"
 
@@ -137,6 +139,12 @@ def _site_name(text: str) -> str:
     return text
 
 
+def _token(text: str) -> str:
+    if len(text) < MIN_TOKEN or not text.isascii() or not text.isprintable():
+        raise ValueError(f"must be at least {MIN_TOKEN} ASCII characters")
+    return text
+
+
 def _networks(text: str) -> tuple[Network, ...]:
     if text.lower() == "none":
         return ()
@@ -166,6 +174,7 @@ _PARSERS: dict[str, Callable[[str], object]] = {
     "vote_checks": _one_of(*get_args(VoteChecks)),
     "celebrity_threshold": _count,
     "log_level": _one_of(*get_args(LogLevel)),
+    "metrics_token": _token,
     "cache": folder,
     "conda_channel": str,
 }

@@ -12,6 +12,7 @@ from litestar.openapi.spec import Components, SecurityScheme
 from litestar.types import Scope
 
 from hubbub.api.requests import ApiRequest, problem_reply
+from hubbub.infra.metrics.reporter import reporting
 from hubbub.infra.settings import Settings
 from hubbub.infra.stores import open_stores
 from hubbub.runtime.discovery import declared_in_modules
@@ -38,7 +39,10 @@ API_PREFIXES = ("/v1/", "/api/", "/healthz", "/readyz", "/metrics")
 
 @asynccontextmanager
 async def _lifespan(app: Litestar) -> AsyncIterator[None]:
-    async with open_stores(Settings.from_env(), statement_seconds=STATEMENT_SECONDS) as stores:
+    async with (
+        open_stores(Settings.from_env(), statement_seconds=STATEMENT_SECONDS) as stores,
+        reporting(stores, "web"),
+    ):
         app.state["stores"] = stores
         gc.freeze()
         gc.set_threshold(*GC_THRESHOLDS)
@@ -57,7 +61,7 @@ def _wants_page(scope: Scope) -> bool:
 
 def create_app() -> Front:
     def on_error(scope: Scope, error: Exception) -> Reply[Any]:
-        return ErrorPage(app, as_problem(scope, error)) if _wants_page(scope) else problem_reply(scope, error)
+        return ErrorPage(app, as_problem(error)) if _wants_page(scope) else problem_reply(error)
 
     api = Router("/", route_handlers=API_ROUTES, request_class=ApiRequest)
     site = Router(

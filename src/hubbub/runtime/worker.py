@@ -7,6 +7,7 @@ from hubbub.core.errors import Problem
 from hubbub.infra.events import Consumer
 from hubbub.infra.events.runner import run_consumers
 from hubbub.infra.events.scheduler import run_jobs
+from hubbub.infra.metrics.reporter import reporting
 from hubbub.infra.settings import Settings
 from hubbub.infra.stores import open_stores
 from hubbub.runtime.discovery import declared_by_features
@@ -28,6 +29,7 @@ async def run(settings: Settings, only: Sequence[str] = ()) -> None:
     wanted = only or names
     async with (
         open_stores(settings, statement_seconds=STATEMENT_SECONDS) as stores,
+        reporting(stores, "worker"),
         asyncio.TaskGroup() as tasks,
     ):
         tasks.create_task(run_consumers(stores, [c for c in consumers if c.queue in wanted]))

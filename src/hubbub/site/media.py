@@ -50,7 +50,7 @@ class _Streamed(Reply[Any]):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await send(
-            cast("Any", {"type": "http.response.start", "status": self._status, "headers": self._header_list})
+            cast("Any", {"type": "http.response.start", "status": self.status, "headers": self._header_list})
         )
         async for chunk in self._chunks:
             await send({"type": "http.response.body", "body": chunk, "more_body": True})

@@ -5,17 +5,17 @@ from http import HTTPStatus
 
 import structlog
 from litestar.exceptions import HTTPException, ValidationException
-from litestar.types import Scope
 
 from hubbub.core.errors import Invalid, NotFound, Problem, TooLarge, TryLater
 from hubbub.web.requests import MAX_BODY_BYTES
+from hubbub.web.tracing import request_id
 
 _MISSING = re.compile(r"[Mm]issing required .*?[`'](\w+)[`']")
 
 log = structlog.get_logger()
 
 
-def as_problem(scope: Scope, error: Exception) -> Problem:
+def as_problem(error: Exception) -> Problem:
     if isinstance(error, Problem):
         return error
     if isinstance(error, ValidationException):
@@ -30,9 +30,8 @@ def as_problem(scope: Scope, error: Exception) -> Problem:
         problem = Problem(f"{error.detail}.")
         problem.status = HTTPStatus(error.status_code)
         return problem
-    # The route's template rather than its path, which may hold a single-use link.
-    log.error("request failed", route=scope.get("path_template", scope["path"]), exc_info=error)
-    problem = Problem("Something went wrong on our side.")
+    log.error("request failed", exc_info=error)
+    problem = Problem(f"Something went wrong on our side. The request's id is {request_id()}.")
     problem.status = HTTPStatus.INTERNAL_SERVER_ERROR
     return problem
 

@@ -13,6 +13,7 @@ from hubbub.features.access.overlay import NO_SCOPE, marks_of
 from hubbub.features.access.viewer import VISITOR, Viewer
 from hubbub.features.cards.loader import TRUST_SECONDS
 from hubbub.infra.batching import SingleFlight
+from hubbub.infra.metrics import Tally
 from hubbub.infra.stores import Stores
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply, compressed_reply
@@ -38,6 +39,7 @@ class Address(Struct):
     surface: Surface
     build: Build
     personal: bool
+    route: str
     shared: SharedBody | None = None
     # Visitors were refused, so until then members go straight to a page of their own.
     closed_until: float = 0.0
@@ -52,13 +54,14 @@ class PageCache:
         self._stores = stores
         self._flights: SingleFlight[Key, SharedBody] = SingleFlight()
         self.addresses: Lru[Key, Address] = Lru(CACHE_BYTES)
+        self._tally = stores.part(Tally)
 
     async def serve(
         self, scope: Scope, surface: Surface, build: Build, *, personal: bool = False
     ) -> Reply[Any]:
         """For a GET handler. With `personal`, as for a feed, no member gets the page that visitors share."""
         headers = dict(scope["headers"])
-        address = Address(key_of(scope, headers), surface, build, personal)
+        address = Address(key_of(scope, headers), surface, build, personal, scope["path_template"])
         reply = await self.answer(address, headers)
         if address.shared is None:
             self._keep(address)
@@ -68,6 +71,7 @@ class PageCache:
         surface, now = address.surface, time.monotonic()
         token = surface.token_in(headers)
         shared = address.shared
+        self._tally.pages_asked += 1
         if token is None:
             if shared is None or now - shared.read_began > REFRESH_SECONDS:
                 shared = await self._shared(address, now)
@@ -85,6 +89,7 @@ class PageCache:
         if shared is not None and shared.suits(viewer):
             page, body = shared.page, shared.with_overlay(viewer, marks)
         else:
+            self._tally.pages_built += 1
             page = await address.build(viewer)
             body = b"".join(page.for_viewer(viewer, await marks_of(self._stores, viewer, page.scope)))
         if page.on_view:
@@ -106,6 +111,7 @@ class PageCache:
 
     async def _rebuild(self, address: Address) -> SharedBody:
         began = time.monotonic()
+        self._tally.pages_built += 1
         try:
             shared = address.shared = SharedBody(await address.build(VISITOR), address.surface, began)
         except (NotFound, Forbidden):

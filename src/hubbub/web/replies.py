@@ -19,10 +19,10 @@ _GZIP_CONTAINER = 31
 class Reply(Response[T], Generic[T]):
     """Goes out as it is, whether Litestar or the page cache sends it. `T` only tells OpenAPI its shape."""
 
-    __slots__ = ("_body", "_header_list", "_status")
+    __slots__ = ("_body", "_header_list", "status")
 
     def __init__(self, status: int, headers: Headers, body: bytes = b"") -> None:
-        self._status = status
+        self.status = status
         self._header_list = headers
         self._body = body
 
@@ -30,7 +30,7 @@ class Reply(Response[T], Generic[T]):
         return self
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        start = {"type": "http.response.start", "status": self._status, "headers": self._header_list}
+        start = {"type": "http.response.start", "status": self.status, "headers": self._header_list}
         await send(cast("Any", start))
         await send({"type": "http.response.body", "body": self._body, "more_body": False})
 
