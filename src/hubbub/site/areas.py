@@ -7,6 +7,12 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 _TITLES = {"settings": "Settings", "admin": "Site admin", "mod": "Moderate"}
+# Each heading stands over the tabs from its `order` on.
+_HEADINGS = {
+    "settings": {0: "You", 32: "Reading", 60: "Security", 70: "Your data"},
+    "admin": {0: "Site", 20: "People and places", 40: "Safety", 70: "Upkeep"},
+    "mod": {0: "Day to day", 40: "People", 50: "Community"},
+}
 
 
 class Link(Struct, frozen=True):
@@ -24,7 +30,7 @@ class Tab(NamedTuple):
 
 class Area(Struct):
     title: str
-    tabs: list[Link]
+    groups: list[tuple[str, list[Link]]]
     community: str
 
 
@@ -39,11 +45,15 @@ def area_at(path: str) -> Area:
     """The current tab is the one with the longest address that `path` lies under."""
     area, _, rest = path.strip("/").partition("/")
     name = unquote(rest.partition("/")[0]) if area == "mod" else ""
-    hrefs = {
-        tab.path.replace("{name}", name): tab.label
+    tabs = {
+        tab.path.replace("{name}", name): tab
         for tab in _declared
         if tab.area == area and bool(name) == ("{name}" in tab.path)
     }
-    above = [href for href in hrefs if f"{path}/".startswith(href.rstrip("/") + "/")]
+    above = [href for href in tabs if f"{path}/".startswith(href.rstrip("/") + "/")]
     current = max(above, key=len, default=None)
-    return Area(_TITLES.get(area, ""), [Link(label, to, to == current) for to, label in hrefs.items()], name)
+    groups: dict[str, list[Link]] = {}
+    for href, tab in tabs.items():
+        heading = [text for start, text in _HEADINGS[area].items() if start <= tab.order][-1]
+        groups.setdefault(heading, []).append(Link(tab.label, href, href == current))
+    return Area(_TITLES.get(area, ""), list(groups.items()), name)

@@ -1,5 +1,6 @@
 """Error pages."""
 
+import re
 from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
@@ -26,6 +27,13 @@ _HEADINGS = {
     HTTPStatus.INTERNAL_SERVER_ERROR: "Something broke",
     HTTPStatus.SERVICE_UNAVAILABLE: "Back in a moment",
 }
+_IN_COMMUNITY = re.compile(r"/r/(?!all\b)(\w{3,21})(?:/(?!request)|$)", re.ASCII)
+
+
+def _community_in(path: str) -> str | None:
+    """Nothing is looked up, so that a private community's page looks the same as a missing one's."""
+    found = _IN_COMMUNITY.match(path)
+    return found[1] if found else None
 
 
 class ErrorPage(Reply[Any]):
@@ -58,6 +66,7 @@ class ErrorPage(Reply[Any]):
             "status": problem.status.value,
             "message": str(problem),
             "back": request.came_from,
+            "community": problem.status == HTTPStatus.NOT_FOUND and _community_in(frame.path),
             "login": is_known and not viewer.id and login_path(frame.here),
         }
         parts = frame.parts(site, "error.html", {} if is_known else {"account": []}, context)

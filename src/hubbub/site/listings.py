@@ -10,21 +10,28 @@ from hubbub.features.access import gate
 from hubbub.features.access.queries import community_named
 from hubbub.features.access.viewer import VISITOR, Viewer
 from hubbub.features.cards.loader import TRUST_SECONDS
-from hubbub.features.feeds.home import home
+from hubbub.features.communities import store as communities
+from hubbub.features.feeds import multi
+from hubbub.features.feeds.home import MAX_COMMUNITIES, home
 from hubbub.features.listings import owners, queries
 from hubbub.features.listings.models import EVERYTHING, PAGE_SIZE, Window
 from hubbub.features.membership.queries import directory
 from hubbub.infra.batching import SingleFlight
 from hubbub.infra.stores import Stores
+from hubbub.site.feeds import several_communities
 from hubbub.site.lists import list_page
 from hubbub.site.requests import SiteRequest
-from hubbub.site.sidebars import about_community
+from hubbub.site.sidebars import about_community, flair_of
 from hubbub.site.sorting import Sorting, sorting_of
 from hubbub.site.templating import render
+from hubbub.web.members_only import for_members
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply
 
 LARGEST_SHOWN = 8
+
+_OF_ALL = {"poll": "/poll/all", **Sorting("hot", "all").controls("/", "/r/all/")}
+_OF_JOINED = {"poll": "/poll/home", **Sorting("hot", "all").controls("/", "/home/")}
 
 
 class _Largest:
@@ -53,7 +60,6 @@ async def front_page(request: SiteRequest, after: str | None = None) -> Reply[An
 
     async def build(viewer: Viewer) -> Page:
         found = await home(stores, viewer, limit=PAGE_SIZE, after=after)
-        of_all = {"poll": "/poll/all", **Sorting("hot", "all").controls("/", "/r/all/")}
         return await list_page(
             frame,
             viewer,
@@ -62,10 +68,33 @@ async def front_page(request: SiteRequest, after: str | None = None) -> Reply[An
             slots={"largest": [await stores.part(_Largest).html()]},
             heading="Your communities" if viewer.joined else "Popular",
             greeting="" if viewer.joined else "member" if viewer.id else "visitor",
-            **({} if viewer.joined else of_all),
+            **(_OF_JOINED if viewer.joined else _OF_ALL),
         )
 
     return await request.page(build, personal=True)
+
+
+@get("/home/{sort:str}")
+async def joined_posts(
+    request: SiteRequest, sort: str, t: Window = "all", after: str | None = None
+) -> Reply[Any]:
+    """The front page in its other sorts, over the communities that the member joined last."""
+    frame, stores, sorting = request.frame, request.stores, sorting_of(sort, t)
+
+    async def build(viewer: Viewer) -> Page:
+        joined = list((await communities.by_ids(stores.db, viewer.joined[:MAX_COMMUNITIES])).values())
+        return await list_page(
+            frame,
+            viewer,
+            await multi.page(stores, viewer, joined, sorting.order, limit=PAGE_SIZE, after=after),
+            "front.html",
+            slots={"largest": [await stores.part(_Largest).html()]},
+            title="Your communities",
+            poll="/poll/home",
+            **sorting.controls("/", "/home/"),
+        )
+
+    return await request.page(for_members(build), personal=True)
 
 
 @get(["/r/all", "/r/all/{sort:str}"])
@@ -94,6 +123,8 @@ async def community_posts(
     request: SiteRequest, name: str, sort: str = "hot", t: Window = "all", after: str | None = None
 ) -> Reply[Any]:
     frame, stores, sorting = request.frame, request.stores, sorting_of(sort, t)
+    if "+" in name:
+        return await several_communities(request, name, sorting, after)
 
     async def build(viewer: Viewer) -> Page:
         community = await community_named(stores, viewer, name)
@@ -110,6 +141,7 @@ async def community_posts(
             poll=f"/poll/r/{community.name}",
             is_banned=gate.is_banned(viewer, community.id),
             **await about_community(stores, viewer, community),
+            **await flair_of(stores, community),
             **sorting.controls(community.path, community.path),
         )
 
@@ -137,4 +169,4 @@ async def domain_posts(
     return await request.page(build)
 
 
-ROUTES = [front_page, everything, community_posts, domain_posts]
+ROUTES = [front_page, joined_posts, everything, community_posts, domain_posts]

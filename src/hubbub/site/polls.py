@@ -16,6 +16,12 @@ from hubbub.site.requests import SiteRequest
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply
 
+NEWEST_SIFTED = 100
+
+
+def _nothing(card: Card[Thing], marks: int) -> bytes:
+    return b""
+
 
 def _id_and_time(card: Card[Thing], marks: int) -> bytes:
     return f"{card.thing.ref.public_id} {card.thing.created_at.timestamp():.0f}\n".encode()
@@ -38,6 +44,25 @@ async def newest_posts(request: SiteRequest, name: str | None = None) -> Reply[A
     return await request.page(build)
 
 
+@get("/poll/home")
+async def newest_joined(request: SiteRequest) -> Reply[Any]:
+    """One shared page of the site's newest posts, of which each member gets those from their communities."""
+    stores = request.stores
+
+    async def build(viewer: Viewer) -> Page:
+        found = await queries.page(stores, viewer, EVERYTHING, NEW, limit=NEWEST_SIFTED)
+        lines = [(card.community.id, _id_and_time(card, 0)) for card in found.cards]
+
+        def of_joined(reader: Viewer) -> bytes:
+            joined = set(reader.joined)
+            return b"".join(line for community_id, line in lines if community_id in joined)
+
+        # The cards show nothing. They are there so that whoever filters one out gets a page of their own.
+        return Page([*found.cards, of_joined], _nothing, found.withheld)
+
+    return await request.page(build)
+
+
 @get("/poll/post/{id:str}")
 async def comment_count(request: SiteRequest, id: str) -> Reply[Any]:
     stores, post_id = request.stores, post_id_of(id)
@@ -49,4 +74,4 @@ async def comment_count(request: SiteRequest, id: str) -> Reply[Any]:
     return await request.page(build)
 
 
-ROUTES = [newest_posts, comment_count]
+ROUTES = [newest_posts, newest_joined, comment_count]

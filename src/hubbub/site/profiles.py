@@ -5,17 +5,21 @@ from typing import Any, Literal
 from litestar import get
 
 from hubbub.core.errors import NotFound
+from hubbub.features.access import gate
 from hubbub.features.access.viewer import Viewer
+from hubbub.features.accounts import follows
 from hubbub.features.accounts import store as accounts
+from hubbub.features.accounts.models import Account
 from hubbub.features.communities.models import Community
 from hubbub.features.listings import queries
 from hubbub.features.listings.models import PAGE_SIZE, Owner, Sort, Window
 from hubbub.site.areas import Link
+from hubbub.site.buttons import block_button, follow_button
 from hubbub.site.lists import list_page
 from hubbub.site.requests import SiteRequest
 from hubbub.site.sorting import Sorting, sorting_of
 from hubbub.site.templating import render
-from hubbub.web.pages import Page
+from hubbub.web.pages import Page, Part
 from hubbub.web.replies import Reply
 
 _SORTS: tuple[Sort, ...] = ("new", "hot", "top", "controversial")
@@ -50,20 +54,19 @@ async def _profile(
             Link("Comments", f"{profile.path}comments/", kind == "commenter"),
         ]
         address = next(tab.href for tab in tabs if tab.current)
-        own, others = (
-            render("profile_actions.html", account=account, is_own=o).encode() for o in (True, False)
-        )
         return await list_page(
             frame,
             viewer,
             await queries.page(stores, viewer, owner, sorting.order, limit=PAGE_SIZE, after=after),
             "profile.html",
-            slots={"actions": [lambda reader: own if reader.id == account.id else others]},
+            slots={"actions": _actions(account)},
             community=profile,
             title=f"u/{account.name}",
             description=account.attrs.bio[:200],
             account=account,
             karma=await accounts.karma_of(stores.db, account.id),
+            follows=(await follows.counts_of(stores.db, [account.id]))[account.id]._asdict(),
+            may_see_follows=gate.can_read(viewer, profile),
             sections=tabs,
             empty="No posts yet" if kind == "author" else "No comments yet",
             empty_hint=f"What {account.name} writes will be listed here.",
@@ -71,6 +74,18 @@ async def _profile(
         )
 
     return await request.page(build)
+
+
+def _actions(account: Account) -> list[Part]:
+    account_id = account.id
+    own, admins = (
+        render("profile_actions.html", account=account, is_own=is_own).encode() for is_own in (True, False)
+    )
+    return [
+        lambda reader: own if reader.id == account_id else admins if reader.is_admin else b"",
+        block_button(account),
+        *([follow_button(account)] if account.state == "active" else []),
+    ]
 
 
 ROUTES = [posts, comments]

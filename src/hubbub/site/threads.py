@@ -12,7 +12,7 @@ from hubbub.features.access.viewer import Viewer
 from hubbub.features.cards import queries as cards
 from hubbub.features.cards.models import PostCard
 from hubbub.features.communities.models import Community
-from hubbub.features.listings.views import ViewCounter
+from hubbub.features.feeds.signals import on_view_of
 from hubbub.features.things.queries import locate, post_id_of
 from hubbub.features.threads import queries
 from hubbub.features.threads.cursors import cursor_for, place_of
@@ -51,7 +51,6 @@ async def thread(
     root = parse_id("c", comment) if comment and not after else None
     if comment and not after and root is None:
         raise NotFound("comment")
-    views = stores.part(ViewCounter)
 
     async def read(viewer: Viewer, order: CommentSort) -> Slice:
         # A link goes on from a cursor, so a cut need not list what it hides.
@@ -81,7 +80,7 @@ async def thread(
             render=items.in_thread,
             withheld=found.withheld,
             thread=post_id,
-            on_view=None if after else lambda _: views.count(post_id),
+            on_view=None if after else on_view_of(stores, post),
             post=post.thing,
             title=post.thing.title,
             description=items.excerpt(post.thing),

@@ -42,3 +42,7 @@ document.addEventListener("keydown", (event) => {
   one(".popup")?.link.focus();
   closeMenus(null);
 });
+
+// On a phone the sections are a strip, and the current one may lie past its edge.
+const currentSection = one(".area [aria-current]");
+if (currentSection) currentSection.parentNode.scrollLeft = currentSection.offsetLeft - innerWidth / 3;
