@@ -32,6 +32,7 @@ class Area(Struct):
     title: str
     groups: list[tuple[str, list[Link]]]
     community: str
+    section: str
 
 
 _declared: list[Tab] = []
@@ -56,4 +57,4 @@ def area_at(path: str) -> Area:
     for href, tab in tabs.items():
         heading = [text for start, text in _HEADINGS[area].items() if start <= tab.order][-1]
         groups.setdefault(heading, []).append(Link(tab.label, href, href == current))
-    return Area(_TITLES.get(area, ""), list(groups.items()), name)
+    return Area(_TITLES.get(area, ""), list(groups.items()), name, tabs[current].label if current else "")

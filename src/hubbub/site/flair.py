@@ -20,6 +20,7 @@ from hubbub.site.lists import list_page
 from hubbub.site.mod_pages import Done, View, chosen, show, submit
 from hubbub.site.mod_people import user_in
 from hubbub.site.requests import SiteRequest
+from hubbub.site.sidebars import about_community
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply
 
@@ -44,7 +45,13 @@ async def by_flair(request: SiteRequest, name: str, text: str = "", after: str |
             Link(t.text, frame.link(text=t.text, after=None), t.text.lower() == text.lower()) for t in offered
         ]
         return await list_page(
-            frame, viewer, found, "mod/flaired.html", community=community, flairs=tabs, text=text
+            frame,
+            viewer,
+            found,
+            "mod/flaired.html",
+            flairs=tabs,
+            text=text,
+            **await about_community(frame.stores, viewer, community),
         )
 
     return await request.page(build)

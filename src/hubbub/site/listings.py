@@ -16,6 +16,7 @@ from hubbub.features.feeds.home import MAX_COMMUNITIES, home
 from hubbub.features.listings import owners, queries
 from hubbub.features.listings.models import EVERYTHING, PAGE_SIZE, Window
 from hubbub.features.membership.queries import directory
+from hubbub.features.sitewide import store as sitewide
 from hubbub.infra.batching import SingleFlight
 from hubbub.infra.stores import Stores
 from hubbub.site.feeds import several_communities
@@ -50,7 +51,8 @@ class _Largest:
         # A shared page that holds this is itself kept for a while.
         expires = time.monotonic() + TRUST_SECONDS / 4
         found, _ = await directory(self._stores, VISITOR, limit=LARGEST_SHOWN)
-        self._html, self._expires = render("largest.html", communities=found).encode(), expires
+        site = await sitewide.cached(self._stores)
+        self._html, self._expires = render("largest.html", communities=found, site=site).encode(), expires
         return self._html
 
 
@@ -110,7 +112,7 @@ async def everything(
             await queries.page(stores, viewer, EVERYTHING, sorting.order, limit=PAGE_SIZE, after=after),
             "front.html",
             slots={"largest": [await stores.part(_Largest).html()]},
-            title="All communities",
+            title="All posts",
             poll="/poll/all",
             **sorting.controls("/r/all", "/r/all/"),
         )
