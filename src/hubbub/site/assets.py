@@ -11,7 +11,6 @@ from hubbub.core.errors import NotFound
 from hubbub.web.replies import GZIPPED, Reply, accepts_gzip, gzip
 
 _FOLDER = Path(__file__).with_name("static")
-_NOT_FOR_CRAWLERS = (b"/do/", b"/go/", b"/poll/", b"/search", b"/login", b"/signup")
 _COMMENT_OR_INDENT = re.compile(rb"^[ \t]*(?:/\*.*?\*/\n|//[^\n]*\n)?", re.MULTILINE | re.DOTALL)
 
 
@@ -50,11 +49,4 @@ async def static_file(request: Request[Any, Any, Any], digest: str, name: str) -
     return Reply(200, headers, asset.body)
 
 
-@get("/robots.txt")
-async def robots() -> Reply[Any]:
-    """Every comment links to its actions, which would multiply a crawler's visits for nothing."""
-    rules = b"User-agent: *\n" + b"".join(b"Disallow: %b\n" % path for path in _NOT_FOR_CRAWLERS)
-    return Reply(200, [(b"content-type", b"text/plain"), (b"cache-control", b"public, max-age=3600")], rules)
-
-
-ROUTES = [static_file, robots]
+ROUTES = [static_file]

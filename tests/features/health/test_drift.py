@@ -97,7 +97,7 @@ async def test_lost_events_are_drift_and_waiting_ones_are_not(world):
     await world.work("screening")
     assert await world.drifts() == {}
     await world.db.execute("DELETE FROM outbox")
-    assert set(await world.drifts()) == {"votes", "threads"}
+    assert set(await world.drifts()) == {"votes", "threads", "search of comments"}
     await world.drifts(repair=True)
     await world.work()
     assert await world.drifts() == {}
@@ -115,7 +115,7 @@ async def test_a_lost_push_to_a_following_feed_is_drift_and_a_waiting_one_is_not
     await world.work("screening")
     assert await world.drifts() == {}
     await world.db.execute("DELETE FROM outbox")
-    assert set(await world.drifts(repair=True)) == {"following feeds"}
+    assert set(await world.drifts(repair=True)) == {"following feeds", "search of posts"}
     assert len((await following(world.stores, reader, limit=5)).cards) == 1
     assert await world.drifts() == {}
 

@@ -6,6 +6,7 @@ from hubbub.features.health.structures import (
     karma,
     listings,
     scores,
+    search,
     threads,
     timelines,
     unread,
@@ -23,4 +24,5 @@ STRUCTURES = (
     *listings.STRUCTURES,
     *threads.STRUCTURES,
     *timelines.STRUCTURES,
+    *search.STRUCTURES,
 )
