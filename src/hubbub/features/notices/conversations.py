@@ -73,6 +73,20 @@ async def find(sql: Sql, community_id: int, conversation_id: int) -> Conversatio
     return Conversation(*row) if row else None
 
 
+async def members_of(sql: Sql, keys: Iterable[tuple[int, int]]) -> dict[int, int | None]:
+    """Each key is (community, conversation). Returns each conversation's member."""
+    if not (given := columns(keys)):
+        return {}
+    rows = await sql.fetch(
+        """
+        SELECT id, member_id FROM unnest($1::bigint[], $2::bigint[]) AS given (community_id, id)
+        JOIN conversations USING (community_id, id)
+        """,
+        *given,
+    )
+    return {row[0]: row[1] for row in rows}
+
+
 async def messages(sql: Sql, conversation: Conversation) -> list[Message]:
     """Oldest first."""
     rows = await sql.fetch(

@@ -9,7 +9,8 @@ class Notice(Struct, frozen=True):
     """Something to tell one account. It is a candidate: whoever shows its item or actor asks the gate first."""
 
     account_id: int
-    kind: str  # Moderation sends `removal`, `ban`, `membership`, `automod` and `modmail`.
+    # Moderation sends `removal`, `ban`, `membership`, `automod` and `modmail`. The inbox names its own.
+    kind: str
     subject: str = ""  # Plain text.
     text: str = ""  # Markdown.
     post_id: int = 0  # With `comment_id`, the item it is about, if any.

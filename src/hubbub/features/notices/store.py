@@ -1,7 +1,8 @@
 """SQL for notices. Every change keeps `accounts.unread` equal to the number of unread rows."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import timedelta
 
 from msgspec.structs import astuple
 
@@ -38,6 +39,26 @@ async def newest(
         before,
         limit,
     )
+    return _delivered(rows)
+
+
+async def unread_where(sql: Sql, condition: str, *args: object, after: int, limit: int) -> list[Delivered]:
+    """Of any account, oldest first. The condition's parameters start at $3."""
+    rows = await sql.fetch(
+        f"""
+        WITH found AS MATERIALIZED (SELECT account_id, id FROM notices WHERE NOT is_read AND {condition})
+        SELECT id, created_at, is_read, {_NOTICE}
+        FROM (SELECT * FROM found WHERE id > $1 ORDER BY id LIMIT $2) AS page JOIN notices USING (account_id, id)
+        ORDER BY id
+        """,
+        after,
+        limit,
+        *args,
+    )
+    return _delivered(rows)
+
+
+def _delivered(rows: list[Row]) -> list[Delivered]:
     return [Delivered(id_, created_at, is_read, Notice(*rest)) for id_, created_at, is_read, *rest in rows]
 
 
@@ -60,6 +81,41 @@ async def mark_read(
         conversation_id,
     )
     await _count_unread(conn, marked, -1)
+
+
+async def dismiss(conn: Connection, delivered: Iterable[Delivered]) -> None:
+    """Marks notices of any accounts as read."""
+    if given := columns(sorted((each.notice.account_id, each.id) for each in delivered)):
+        marked = await conn.fetch(
+            """
+            UPDATE notices SET is_read = true
+            WHERE (account_id, id) IN (SELECT * FROM unnest($1::bigint[], $2::bigint[])) AND NOT is_read
+            RETURNING account_id, true
+            """,
+            *given,
+        )
+        await _count_unread(conn, marked, -1)
+
+
+async def unread_count(sql: Sql, account_id: int) -> int:
+    count: int = await sql.fetchval("SELECT unread FROM accounts WHERE id = $1", account_id)
+    return count
+
+
+async def expire(conn: Connection, age: timedelta, limit: int) -> int:
+    """Deletes some notices that are older than `age`, and returns how many."""
+    return await _delete_some(conn, "created_at < now() - $2::interval", limit, age)
+
+
+async def erase_some(conn: Connection, account_id: int, limit: int) -> int:
+    """Deletes some of the notices to an account, and returns how many."""
+    return await _delete_some(conn, "account_id = $2", limit, account_id)
+
+
+async def _delete_some(conn: Connection, condition: str, limit: int, value: object) -> int:
+    rows = await conn.fetch(f"SELECT account_id, id FROM notices WHERE {condition} LIMIT $1", limit, value)
+    await _delete(conn, "account_id, id", "$1::bigint[], $2::bigint[]", map(tuple, rows))
+    return len(rows)
 
 
 async def withdraw(conn: Connection, keys: Iterable[tuple[int, str]]) -> None:
@@ -89,11 +145,15 @@ async def _delete(
 async def _count_unread(conn: Connection, rows: list[Row], sign: int) -> None:
     """Each row is (account, whether it counts)."""
     counts = Counter(account_id for account_id, counted in rows if counted)
-    if counts:
+    await add_unread(conn, {account_id: sign * count for account_id, count in counts.items()})
+
+
+async def add_unread(conn: Connection, changes: Mapping[int, int]) -> None:
+    if changes:
         await conn.execute(
             """
             UPDATE accounts a SET unread = greatest(unread + more, 0)
             FROM unnest($1::bigint[], $2::int[]) AS change (id, more) WHERE a.id = change.id
             """,
-            *columns(sorted((account_id, sign * count) for account_id, count in counts.items())),
+            *columns(sorted(changes.items())),
         )
