@@ -1,7 +1,7 @@
 """SQL for notices. Every change keeps `accounts.unread` equal to the number of unread rows."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import timedelta
 
 from msgspec.structs import astuple
@@ -145,15 +145,11 @@ async def _delete(
 async def _count_unread(conn: Connection, rows: list[Row], sign: int) -> None:
     """Each row is (account, whether it counts)."""
     counts = Counter(account_id for account_id, counted in rows if counted)
-    await add_unread(conn, {account_id: sign * count for account_id, count in counts.items()})
-
-
-async def add_unread(conn: Connection, changes: Mapping[int, int]) -> None:
-    if changes:
+    if counts:
         await conn.execute(
             """
             UPDATE accounts a SET unread = greatest(unread + more, 0)
             FROM unnest($1::bigint[], $2::int[]) AS change (id, more) WHERE a.id = change.id
             """,
-            *columns(sorted(changes.items())),
+            *columns(sorted((account_id, sign * count) for account_id, count in counts.items())),
         )
