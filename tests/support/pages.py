@@ -13,6 +13,8 @@ PHONE = {"width": 360, "height": 740}
 DESKTOP = {"width": 1280, "height": 800}
 THEMES = ("light", "dark")
 WAIT_MS = 15_000
+# Only the violations come back: the passes are most of a report, and slow to carry out of the browser.
+_RUN_AXE = "async (options) => (await axe.run(options)).violations"
 
 expect.set_options(timeout=WAIT_MS)
 
@@ -58,11 +60,12 @@ def tab(browser, site, member=None, *, script=True, viewport=DESKTOP, **options)
 
 def assert_accessible(page):
     """axe finds nothing serious or critical on the open page, in either theme."""
+    page.evaluate(Axe().axe_script)
     for theme in THEMES:
         page.emulate_media(color_scheme=theme)
         # Only colours differ between the themes, so the second needs only the rules about them.
         only = {"runOnly": ["color-contrast", "link-in-text-block"]} if theme != THEMES[0] else {}
-        found = Axe().run(page, options={"resultTypes": ["violations"], **only}).response["violations"]
+        found = page.evaluate(_RUN_AXE, {"resultTypes": ["violations"], **only})
         serious = [
             (each["id"], [(node["html"][:200], node["failureSummary"]) for node in each["nodes"][:3]])
             for each in found

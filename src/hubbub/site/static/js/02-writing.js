@@ -81,5 +81,5 @@ for (const field of all("textarea[data-markdown]")) {
   if (one('[formaction="/preview"]', field.form)) continue;
   const button = one("button[name=preview]", field.form) ?? element("button", { textContent: "Preview" });
   Object.assign(button, { type: "button", className: "small", onclick: () => preview(field) });
-  field.parentNode.appendChild(element("p")).append(button);
+  field.parentNode.appendChild(element("p", { className: "previewer" })).append(button);
 }
