@@ -11,6 +11,7 @@ from hubbub.features.access.overlay import SAVED, Scope, marks_of
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.cards import queries as cards
 from hubbub.features.cards.models import Card
+from hubbub.features.inbox.queries import is_muted
 from hubbub.features.submit.comments import NewComment, submit_comment
 from hubbub.features.things import actions
 from hubbub.features.things.bodies import prepare_body
@@ -43,12 +44,14 @@ async def menu(request: SiteRequest, id: str) -> Reply[Any]:
     card = await _open(request, viewer, id)
     ref = card.thing.ref
     marks = await marks_of(request.stores, viewer, Scope([ref.post_id], bool(ref.comment_id)))
+    is_own = card.thing.author_id == viewer.id
     return await request.render(
         "item_menu.html",
         viewer,
         saved=bool(marks.get(ref.id, 0) & SAVED),
         may_moderate=gate.moderates(viewer, card.community.id),
-        is_own=card.thing.author_id == viewer.id,
+        is_own=is_own,
+        muted=is_own and await is_muted(request.stores, viewer, ref.post_id),
         **_about(request, id, card),
     )
 
