@@ -12,6 +12,11 @@ K = TypeVar("K", bound=Hashable)
 
 MAX_BATCH = 256
 MAX_WAITING = 4096
+# A round trip costs as much as ten of the rows in it. So when callers have been coming in crowds, a batch
+# waits a moment for most of a crowd like the last one.
+SMALLEST_CROWD = 4
+CROWD_SHARE = 0.8
+LINGER_SECONDS = 0.003
 
 
 class Batcher(Generic[Ask, Answer]):
@@ -26,6 +31,8 @@ class Batcher(Generic[Ask, Answer]):
         self._loop = asyncio.get_running_loop()
         self._waiting: list[tuple[Ask, asyncio.Future[Answer]]] = []
         self._task: asyncio.Task[None] | None = None
+        self._expected = 0
+        self._gathered = asyncio.Event()
 
     def __call__(self, ask: Ask) -> asyncio.Future[Answer]:
         if len(self._waiting) >= MAX_WAITING:
@@ -34,11 +41,15 @@ class Batcher(Generic[Ask, Answer]):
         self._waiting.append((ask, future))
         if self._task is None:
             self._task = self._loop.create_task(self._drain())
+        elif len(self._waiting) == self._expected:
+            self._gathered.set()
         return future
 
     async def _drain(self) -> None:
         try:
             while self._waiting:
+                if len(self._waiting) < self._expected:
+                    await self._linger()
                 batch, self._waiting = self._waiting[:MAX_BATCH], self._waiting[MAX_BATCH:]
                 try:
                     answers = await self._run([ask for ask, _ in batch])
@@ -47,6 +58,8 @@ class Batcher(Generic[Ask, Answer]):
                         # Those behind would only wait out the same outage again.
                         batch, self._waiting = batch + self._waiting, []
                     answers = [error] * len(batch)
+                crowd = len(batch) + len(self._waiting)
+                self._expected = min(int(CROWD_SHARE * crowd), MAX_BATCH) if crowd >= SMALLEST_CROWD else 0
                 for (_, future), answer in zip(batch, answers, strict=True):
                     if future.done():
                         continue
@@ -56,6 +69,12 @@ class Batcher(Generic[Ask, Answer]):
                         future.set_result(answer)
         finally:
             self._task = None
+
+    async def _linger(self) -> None:
+        self._gathered.clear()
+        timer = self._loop.call_later(LINGER_SECONDS, self._gathered.set)
+        await self._gathered.wait()
+        timer.cancel()
 
 
 class SingleFlight(Generic[K, Answer]):
