@@ -122,7 +122,7 @@ def test_trouble_shows_and_clears(watched, eventually, browser):
     for told in (
         "Valkey is not answering",
         "No worker",
-        "seconds behind",
+        "seconds behind.<",
         "&lt;b&gt;Oops",
         "No room for [hidden]",
     ):

@@ -95,7 +95,13 @@ class SiteRequest(HubbubRequest):
         return f"{address.partition('#')[0]}#{anchor}" if anchor else address
 
     async def read_form(self) -> Form:
-        return Form((await self.form()).multi_items(), self.scope["path"])
+        try:
+            fields = list((await self.form()).multi_items())
+            # A part may name a character set that is unknown, or that can spell half a character.
+            "".join(value for _, value in fields if isinstance(value, str)).encode()
+        except (LookupError, UnicodeError):
+            raise Problem("The form's text is not UTF-8.") from None
+        return Form(fields, self.scope["path"])
 
     async def render(
         self, template: str, viewer: Viewer, /, *, status: int = 200, headers: Headers = (), **context: Any

@@ -39,8 +39,8 @@ def _charts(history: list[Traffic], minutes: int) -> list[Chart]:
             [step.requests / minutes for step in history],
             [step.errors / minutes for step in history],
         ),
-        chart("Time to answer", "ms on average", [1000 * s.seconds / max(s.requests, 1) for s in history]),
-        chart("Worker lag", "seconds at worst", lags, [lag * (lag > LATE_SECONDS) for lag in lags]),
+        chart("Time to answer", "average milliseconds", [1000 * s.seconds / max(s.requests, 1) for s in history]),
+        chart("Worker lag", "seconds behind", lags, [lag * (lag > LATE_SECONDS) for lag in lags]),
     ]
 
 
