@@ -55,7 +55,7 @@ JSON = [
     json.dumps(["word"] * 20_000).encode(),
 ]
 
-_PART = b'--b\r\nContent-Disposition: form-data; name=%b\r\n%b\r\n%b\r\n--b--\r\n'
+_PART = b"--b\r\nContent-Disposition: form-data; name=%b\r\n%b\r\n%b\r\n--b--\r\n"
 _MULTIPART = b"multipart/form-data; boundary=b"
 # Whole bodies, each with its content type.
 BODIES = [

@@ -83,7 +83,9 @@ class _Forms(HTMLParser):
         elif tag == "select":
             self._select = name
         elif tag in ("input", "textarea") and name and given.get("type") != "file":
-            self._fields.setdefault(name, given.get("value") or ("1" if given.get("type") == "number" else None))
+            self._fields.setdefault(
+                name, given.get("value") or ("1" if given.get("type") == "number" else None)
+            )
 
     def handle_endtag(self, tag):
         for button in (self._buttons or [{}]) if tag == "form" else ():

@@ -31,16 +31,16 @@ _PATHS = [
     (r"{id}$", "post"),
 ]
 _SAME_AS = {
-    "user": ("usernames", "account", "network_of", "moderator", "recipient", "to"),
+    "user": ("username", "usernames", "account", "network_of", "moderator", "recipient", "to"),
     "community": ("communities", "names"),
     "post": ("ids", "item"),
     "comment": ("parent_id", "root", "children"),
     "media_id": ("media_ids",),
     "password": ("new_password",),
-    "url": ("link",),
 }
 _FIXED = {
     "password": PASSWORD,
+    "days": "1",
     "page": "terms",
     "feed": "mine",
     "flair_id": "news",
@@ -64,6 +64,7 @@ class Scene:
         ((self._hash,),) = site.sql("SELECT password_hash FROM accounts WHERE name = $1", first.name)
         ((self._site_attrs,),) = site.sql("SELECT attrs FROM site")
         self._picture = media.upload(first)
+        assert first.put("/v1/me/avatar", json={"media_id": self._picture}).is_success
         self._former = {}
         self._cast()
 
@@ -76,12 +77,12 @@ class Scene:
 
     def value(self, name, default="word"):
         """A real value for the field or query parameter of this name."""
-        if name == "username":
-            return self.values["user"]
         name = next((same for same, others in _SAME_AS.items() if name in others), name)
         return self.values.get(name, default)
 
     def in_path(self, template, name):
+        if template == "/u/{name}/submit":
+            return self.admin.name
         up_to = template[: template.index(f"{{{name}}}") + len(name) + 2]
         return str(self.value(next((kind for pattern, kind in _PATHS if re.search(pattern, up_to)), name)))
 
@@ -107,10 +108,7 @@ class Scene:
                 ARRAY(SELECT (state, password_hash)::text FROM accounts WHERE name = ANY ($1) ORDER BY id)
             """,
             [self.admin.name, self.values["user"]],
-        ), [
-            (each.status_code, each.json().get("state"))
-            for each in map(self.admin.get, self._witnesses)
-        ]
+        ), [(each.status_code, each.json().get("state")) for each in map(self.admin.get, self._witnesses)]
 
     def _cast(self):
         async def people(world):
@@ -136,16 +134,22 @@ class Scene:
 
         assert admin.put("/v1/me/feeds/mine", json={"communities": [name]}).is_success
         assert other.post(f"/v1/things/{post['id']}/reports", json={"reason": "Odd"}).is_success
-        assert admin.post("/v1/takedown-requests", json={"link": post["permalink"], "explanation": "A"}).is_success
+        assert admin.post(
+            "/v1/takedown-requests", json={"link": post["permalink"], "explanation": "A"}
+        ).is_success
         self.admin = admin
         self.values = _FIXED | {
             "user": other.name,
+            "link": post["permalink"],
+            "ticket": made(admin, f"/v1/admin/members/{other.name}/reset-link", "path").rpartition("/")[2],
             "community": name,
             "post": post["id"],
             "comment": comment["id"],
             "media_id": self._picture,
             "file": media.path(self._picture).split("/")[2],
-            "conversation": made(other, f"/v1/communities/{name}/modmail", "conversation", subject="A", body="A")["id"],
+            "conversation": made(
+                other, f"/v1/communities/{name}/modmail", "conversation", subject="A", body="A"
+            )["id"],
             "invite": made(admin, "/v1/admin/invites", "code"),
             "sweep": made(admin, "/v1/admin/sweeps", selection={"usernames": [spammer.name]}, suspend=True),
             "takedown": admin.read("/v1/admin/takedown-requests")["items"][0]["id"],

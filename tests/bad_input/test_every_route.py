@@ -12,11 +12,13 @@ from tests.bad_input import odd
 from tests.bad_input.routes import all_routes, forms_by_route
 from tests.bad_input.scene import FULL, SEED
 from tests.bad_input.wire import Wire
+from tests.support.client import unique
 
 HOLE = "\N{HOLE}"
 # Forms that differ only in a hidden id teach nothing more.
 FORMS_A_ROUTE = 6
 SHARE_OPTIONAL = 0.2
+NAMING = ("/v1/accounts", "/v1/communities", "/signup", "/communities/new")
 GONE = (401, 403, 404)
 pytestmark = pytest.mark.filterwarnings("ignore::litestar.exceptions.LitestarDeprecationWarning")
 
@@ -43,7 +45,9 @@ class Requests:
     def some(self, values, always=None, share=1.0):
         if FULL:
             return values
-        return [each for each in (always, self.chance.choice(values)) if each and self.chance.random() < share]
+        return [
+            each for each in (always, self.chance.choice(values)) if each and self.chance.random() < share
+        ]
 
     def cases(self, cursors):
         route = self.route
@@ -73,6 +77,10 @@ class Requests:
             for value in self.some([*odd.TEXT, odd.LONG], odd.NUL, 0.2):
                 yield {"body": self.form(self.chance.choice(self.forms), {name: value})}
 
+    def value(self, name):
+        is_taken_once = name in ("name", "username") and self.route.path in NAMING
+        return unique() if is_taken_once else self.scene.value(name)
+
     def json(self, hole=None):
         return json.dumps(self.example(self.route.schema, "", hole)).encode()
 
@@ -93,10 +101,13 @@ class Requests:
                 or (hole or ())[: len(at) + 1] == (*at, key)
                 or self.chance.random() < SHARE_OPTIONAL
             }
-        return {"integer": 1, "number": 1, "boolean": True}.get(str(schema.get("type"))) or self.scene.value(name)
+        return {"integer": 1, "number": 1, "boolean": True}.get(str(schema.get("type"))) or self.value(name)
 
     def form(self, form, changes):
-        fields = {name: self.scene.value(name) if value is None else self.scene.renewed(value) for name, value in form.items()}
+        fields = {
+            name: self.value(name) if value is None else self.scene.renewed(value)
+            for name, value in form.items()
+        }
         if not self.route.takes_files:
             return urlencode(fields | changes).encode()
         parts = (
@@ -113,7 +124,9 @@ class Requests:
             content_type = "multipart/form-data; boundary=b"
         if body is None:
             body = self.json() if route.schema else self.form(self.forms[0], {}) if route.form else b""
-        needed = {name: scene.value(name) for name in route.query if name in ("q", "names", "children", "text")}
+        needed = {
+            name: scene.value(name) for name in route.query if name in ("q", "names", "children", "text")
+        }
         target = f"{scene.path(route.path, **dict(path))}?{urlencode(needed | dict(query))}".rstrip("?")
         headers = {**scene.login, "Content-Type": content_type, **dict(headers)}
         return wire.send(route.method, target, headers, body)[0]

@@ -30,7 +30,11 @@ def peak(pid):
 @pytest.fixture(autouse=True)
 def memory_cap(scene):
     parent = scene.site.webs[scene.site.url].pid
-    pids = [pid for task in Path(f"/proc/{parent}/task").iterdir() for pid in (task / "children").read_text().split()]
+    pids = [
+        pid
+        for task in Path(f"/proc/{parent}/task").iterdir()
+        for pid in (task / "children").read_text().split()
+    ]
     for pid in pids:
         Path(f"/proc/{pid}/clear_refs").write_text("5")  # The peak starts again from the present size.
     before = sum(map(peak, pids))
@@ -78,7 +82,9 @@ def test_an_endless_body_is_cut_off(scene, wire, path, content_type, announced):
     headers = {**scene.login, "Content-Type": content_type}
     if announced:
         headers["Content-Length"] = str(FLOOD_MEGABYTES * MEGABYTE)
-    status, answer = wire.send("POST", path, headers, Flood(b'--b\r\nContent-Disposition: form-data; name="a"\r\n\r\n'))
+    status, answer = wire.send(
+        "POST", path, headers, Flood(b'--b\r\nContent-Disposition: form-data; name="a"\r\n\r\n')
+    )
     assert status == 413 and b"1 MB" in answer
 
 
@@ -105,7 +111,11 @@ def test_automod_just_under_its_limit_and_expanding_far_over_it(scene):
     full = "title: word\naction: report\n".ljust(512_000, "#")
     assert expect(scene.admin.put(path, json={"yaml": full}), 200)["loaded"] == 1
     doubling = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
-    for yaml in (doubling + "title: *a40", "title: " + "[" * 500_000, "title (regex): '((a{999}){999}){999}'"):
+    for yaml in (
+        doubling + "title: *a40",
+        "title: " + "[" * 500_000,
+        "title (regex): '((a{999}){999}){999}'",
+    ):
         assert expect(scene.admin.put(path, json={"yaml": yaml}), 200)["rejected"]
 
 

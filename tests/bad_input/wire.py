@@ -31,7 +31,9 @@ class Wire:
                     raise
         if response.status >= 400 and len(body) > 10_000:
             self._connection.close()
-        self.note(response.status, response.getheader("x-request-id"), f"{method} {target[:150]} {body!r:.150}")
+        self.note(
+            response.status, response.getheader("x-request-id"), f"{method} {target[:150]} {body!r:.150}"
+        )
         return response.status, content
 
     def note(self, status, request_id, request):
