@@ -3,7 +3,7 @@ PYTHON ?= $(shell for p in python3 python3.11 python; do $$p $(NEW_ENOUGH) 2>/de
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint format bench pins
+.PHONY: run test lint format bench faults pins
 
 run: $(VENV)/installed ## Start a site. Options go in ARGS, as in: make run ARGS=--demo
 	$(BIN)/hubbub serve $(ARGS)
@@ -25,6 +25,10 @@ format: $(VENV)/installed-dev
 bench: $(VENV)/installed-dev
 	@$(BIN)/python -m compileall -q src
 	$(BIN)/python -m bench $(ARGS)
+
+faults: $(VENV)/installed-dev ## About 25 minutes. One drill alone: make faults ARGS=crashes
+	@$(BIN)/python -m compileall -q src
+	$(BIN)/python -m tests.faults $(ARGS)
 
 # Run after changing the dependencies in pyproject.toml. ARGS=--upgrade moves every pin.
 COMPILE = $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate $(ARGS)

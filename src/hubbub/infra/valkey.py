@@ -13,6 +13,7 @@ from redis.backoff import NoBackoff
 
 from hubbub.core.errors import Unavailable
 from hubbub.infra.batching import SingleFlight
+from hubbub.infra.breaker import Breaker
 from hubbub.infra.postgres import Database
 
 Argument: TypeAlias = str | bytes | int | float
@@ -20,8 +21,6 @@ Command: TypeAlias = tuple[Argument, ...]
 
 POOL_SIZE = 16
 CALL_SECONDS = 1.0
-# After a failure, calls fail at once for this long, so that a frozen server does not slow every request.
-REST_SECONDS = 1.0
 GENERATION_SECONDS = 1.0
 
 _OUTAGES = (
@@ -75,11 +74,12 @@ class Valkey:
         self._client.response_callbacks.clear()
         self._db = db
         self._site_key = ""
-        self._resting_until = 0.0
+        self._breaker = Breaker("valkey", lambda: self._client.execute_command("PING"))
         self._generation = ("", 0.0)
         self._asking: SingleFlight[None, str] = SingleFlight()
 
     async def close(self) -> None:
+        self._breaker.stop()
         await self._pool.disconnect()
 
     async def call(self, command: Command) -> Any:
@@ -104,7 +104,7 @@ class Valkey:
         return replies
 
     async def _send(self, commands: Sequence[Command]) -> list[Any]:
-        if time.monotonic() < self._resting_until:
+        if self._breaker.is_open:
             raise ValkeyDown
         pipeline = self._client.pipeline(transaction=False)
         for command in commands:
@@ -112,9 +112,10 @@ class Valkey:
         try:
             return await pipeline.execute(raise_on_error=False)
         except _OUTAGES as error:
-            log.warning("valkey unavailable", error=repr(error))
-            self._resting_until = time.monotonic() + REST_SECONDS
-            await self._pool.disconnect(inuse_connections=False)
+            if not self._breaker.is_open:
+                log.warning("valkey unavailable", error=repr(error))
+                self._breaker.open()
+                await self._pool.disconnect(inuse_connections=False)
             raise ValkeyDown from error
 
     async def site_prefix(self) -> str:

@@ -7,7 +7,7 @@ from hubbub.core.ids import parse_id
 from hubbub.features.access import gate, limits
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.communities import store as communities
-from hubbub.features.submit.publishing import send_to_screening
+from hubbub.features.submit.publishing import admit_item, send_to_screening
 from hubbub.features.things import store as things
 from hubbub.features.things.bodies import prepare_body
 from hubbub.features.things.models import Post, Ref, Thing
@@ -30,6 +30,7 @@ async def submit_comment(
     parent_ref = _parent_ref(post_id, new.parent_id)
     await limits.spend_for_member(stores, viewer, "comment")
     claim = idempotency.claim_for(key, "comment", parent_ref, body)
+    await admit_item(stores)
     ref = Ref(post_id, await stores.ids.next())
     async with stores.db.transaction() as conn:
         if earlier := await idempotency.earlier_result(conn, viewer.id, claim, ref.id):

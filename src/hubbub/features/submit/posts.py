@@ -15,7 +15,7 @@ from hubbub.features.communities import store as communities
 from hubbub.features.communities.models import Community
 from hubbub.features.media import uploads
 from hubbub.features.media.models import MAX_ALT, MAX_IMAGES
-from hubbub.features.submit.publishing import send_to_screening
+from hubbub.features.submit.publishing import admit_item, send_to_screening
 from hubbub.features.things import store as things
 from hubbub.features.things.bodies import prepare_body
 from hubbub.features.things.models import MAX_TITLE, PostKind, Ref
@@ -72,6 +72,7 @@ async def submit_post(
     community = await destination(stores, viewer, community_name)
     await limits.spend_for_member(stores, viewer, "post")
     claim = idempotency.claim_for(key, "post", community.id, None if key_covers_content else new)
+    await admit_item(stores)
     ref = Ref(await stores.ids.next())
     async with stores.db.transaction() as conn:
         if earlier := await idempotency.earlier_result(conn, viewer.id, claim, ref.id):

@@ -8,9 +8,14 @@ from hubbub.features.access import gate
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.communities import store as communities
 from hubbub.features.things import store as things
+from hubbub.features.things.models import SCORED
 from hubbub.features.votes import store
 from hubbub.infra.batching import Batcher
+from hubbub.infra.events.backlog import ROOMY, Backlog
 from hubbub.infra.stores import Stores
+
+# Few enough that the counter works them off well within a minute.
+MOST_UNCOUNTED = 250_000
 
 
 class _Ballot(NamedTuple):
@@ -33,7 +38,10 @@ async def vote(stores: Stores, viewer: Viewer, public_id: str, direction: int, n
 
 
 def _batcher(stores: Stores) -> Batcher[_Ballot, None]:
+    backlog = Backlog(stores.db, {store.CAST: MOST_UNCOUNTED, store.COUNTED: ROOMY, SCORED: ROOMY})
+
     async def commit(ballots: list[_Ballot]) -> list[Problem | None]:
+        await backlog.admit(len(ballots))
         async with stores.db.connection() as conn:
             post_of = await things.posts_of_comments(conn, [b.item_id for b in ballots if b.on_comment])
             refs = [

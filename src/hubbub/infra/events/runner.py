@@ -12,7 +12,7 @@ from hubbub.infra.events import outbox
 from hubbub.infra.events.models import Batch, Consumer, Event
 from hubbub.infra.events.outbox import Delivery
 from hubbub.infra.postgres import Connection
-from hubbub.infra.postgres.database import POOL_SIZE, is_outage
+from hubbub.infra.postgres.database import POOL_SIZE, atomic, is_outage
 from hubbub.infra.stores import Stores
 
 # Polling, because NOTIFY would make all committing writers queue for one lock.
@@ -83,7 +83,7 @@ async def _deliver(stores: Stores, conn: Connection, consumer: Consumer, deliver
     for topic, event, _ in deliveries:
         by_topic[topic].append(event)
     try:
-        async with conn.transaction():
+        async with atomic(conn):
             await consumer.handle(Batch(stores, conn, by_topic))
     except Exception as error:
         if is_outage(error):

@@ -1,13 +1,15 @@
 """A connection pool whose every call has a time-out, and whose outages all look alike."""
 
+import time
 from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import asyncpg
 import structlog
 
 from hubbub.core.errors import Unavailable
+from hubbub.infra.breaker import Breaker
 
 if TYPE_CHECKING:
     Connection: TypeAlias = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
@@ -18,7 +20,10 @@ Row: TypeAlias = asyncpg.Record
 POOL_SIZE = 8
 ACQUIRE_SECONDS = 3.0
 IDLE_SECONDS = 30.0
+PING_SECONDS = 2.0
+WARNING_SECONDS = 1.0
 
+_NOT_ANSWERING = "The database is not answering."
 _SESSION = {
     "application_name": "hubbub",
     # Every statement is written for an index. Planning once, and never on the word of statistics taken
@@ -29,6 +34,8 @@ _SESSION = {
     "jit": "off",
     # A frozen process must not hold its locks for good.
     "idle_in_transaction_session_timeout": "60s",
+    # A statement whose caller gave up and hung up must not run on.
+    "client_connection_check_interval": "1s",
 }
 _OUTAGES = (
     # Not every OSError: a file that a transaction's body cannot find will not come back by waiting.
@@ -60,9 +67,33 @@ def columns(rows: Iterable[Sequence[Any]]) -> list[tuple[Any, ...]]:
     return list(zip(*rows, strict=True))
 
 
+@asynccontextmanager
+async def atomic(connection: Connection) -> AsyncIterator[None]:
+    """A transaction, or a savepoint inside one, that does not wait to roll back on a server that is silent."""
+    transaction = connection.transaction()
+    await transaction.start()
+    try:
+        yield
+    except TimeoutError:
+        _hang_up(connection)
+        raise
+    except BaseException:
+        await transaction.rollback()
+        raise
+    await transaction.commit()
+
+
+def _hang_up(connection: Connection) -> None:
+    """The server rolls back when it notices, and the pool gets its place back at once."""
+    with suppress(asyncpg.InterfaceError):  # It is gone already.
+        connection.terminate()
+
+
 class Database:
     def __init__(self, pool: "asyncpg.Pool[Row]") -> None:
         self._pool = pool
+        self._breaker = Breaker("postgres", self._ping)
+        self._answered_at = self._warned_at = 0.0
 
     @classmethod
     async def connect(cls, url: str, *, statement_seconds: float) -> Self:
@@ -81,25 +112,46 @@ class Database:
         return cls(pool)
 
     def close(self) -> None:
+        self._breaker.stop()
         self._pool.terminate()
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
         """A connection whose session state the caller must leave as it found it."""
-        connection = None
+        if self._breaker.is_open:
+            raise Unavailable(_NOT_ANSWERING)
+        connection, began = None, time.monotonic()
         try:
             async with self._pool.acquire(timeout=ACQUIRE_SECONDS) as connection:
-                yield connection
+                try:
+                    yield connection
+                except TimeoutError:
+                    _hang_up(connection)
+                    raise
+            self._answered_at = time.monotonic()
         except Exception as error:
             unreachable = connection is None and isinstance(error, OSError)
             if isinstance(error, Unavailable) or not (unreachable or is_outage(error)):
                 raise
-            log.warning("postgres unavailable", error=repr(error))
-            raise Unavailable("The database is not answering.") from error
+            if isinstance(error, TimeoutError) and self._answered_at < began:
+                self._breaker.suspect()
+            if (now := time.monotonic()) > self._warned_at + WARNING_SECONDS:
+                self._warned_at = now
+                log.warning("postgres unavailable", error=repr(error))
+            full = isinstance(error, asyncpg.DiskFullError)
+            raise Unavailable("The database's disk is full." if full else _NOT_ANSWERING) from error
+
+    async def _ping(self) -> None:
+        async with self._pool.acquire(timeout=PING_SECONDS) as connection:
+            try:
+                await connection.execute("SELECT", timeout=PING_SECONDS)
+            except TimeoutError:
+                _hang_up(connection)
+                raise
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Connection]:
-        async with self.connection() as connection, connection.transaction():
+        async with self.connection() as connection, atomic(connection):
             yield connection
 
     async def fetch(self, query: str, *args: object) -> list[Row]:
