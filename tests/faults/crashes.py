@@ -1,6 +1,7 @@
 """Kills, freezes and flushes the parts of a site at seeded random moments, under a crowd of writers."""
 
 import asyncio
+import math
 import random
 import signal
 import time
@@ -26,7 +27,7 @@ def schedule(rng, rounds):
     return faults
 
 
-async def inject(rig, rng, how, part, longest_freeze=max(FREEZE_SECONDS)):
+async def inject(rig, rng, how, part, longest_freeze=math.inf):
     # Drawn first, so that what is running does not change the later draws.
     which, seconds = rng.random(), min(rng.choice(FREEZE_SECONDS), longest_freeze)
     pids = await eventually_async(lambda: asyncio.to_thread(rig.pids, part), RECOVERY_SECONDS)
@@ -45,7 +46,7 @@ async def inject(rig, rng, how, part, longest_freeze=max(FREEZE_SECONDS)):
         send_signal(one, signal.SIGKILL)
 
 
-async def run(rig, seed, *, rounds, writes, pause, longest_freeze=max(FREEZE_SECONDS), say=print):
+async def run(rig, seed, *, rounds, writes, pause, longest_freeze=math.inf, say=print):
     """Returns the crowd, to be audited, and the faults that it met."""
     rng, crowd, began = random.Random(seed), Crowd(rig, seed, pause=pause), time.monotonic()
     faults = schedule(rng, rounds)

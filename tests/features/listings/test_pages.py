@@ -4,6 +4,7 @@ import asyncio
 import random
 import time
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 
@@ -189,7 +190,6 @@ async def test_shared_lists_follow_a_communitys_type_and_check_waits_for_that(wo
 
 
 async def test_valkey_goes_away_and_comes_back_from_an_old_snapshot(new_site, monkeypatch):
-    monkeypatch.setattr(valkey, "REST_SECONDS", 0)
     monkeypatch.setattr(valkey, "GENERATION_SECONDS", 0)
     site = new_site(web=False, worker=False)
     async with open_stores(site.settings) as stores:
@@ -208,7 +208,12 @@ async def test_valkey_goes_away_and_comes_back_from_an_old_snapshot(new_site, mo
         site.start_valkey()
         for key, value in snapshot.items():
             site.valkey("RESTORE", key, 0, value)
-        await eventually_async(lambda: sets.rebuild(stores, EVERYTHING, HOT))
+
+        async def is_back():
+            with suppress(Unavailable):
+                return await sets.rebuild(stores, EVERYTHING, HOT)
+
+        await eventually_async(is_back)
         await world.work()
         assert await world.listing(EVERYTHING, TOP) == ids
         assert await world.drifts() == {}
