@@ -71,6 +71,7 @@ class Rig:
         self.moderator = Client(self.serve.url, *first)
         self.communities = [self.moderator.community()["name"] for _ in range(COMMUNITIES)]
         self.posts = [self.moderator.submit(name)["id"] for name in self.communities * POSTS_EACH]
+        self.posts.append(self.moderator.submit(self.communities[1], url="example.org/a")["id"])
         for login in self.logins[:10]:
             with Client(self.serve.url, *login) as member:
                 member.join(self.communities[0])
@@ -125,11 +126,18 @@ class Rig:
             *(f"/v1/communities/{name}/posts?sort={sort}" for sort in ("hot", "new", "top", "rising")),
             *(f"/v1/posts/{post}{rest}" for rest in ("", "/comments", "/comments?sort=new")),
             *(f"/v1/users/{author}{rest}" for rest in ("", "/posts", "/comments")),
-            *("/v1/feed/all", "/v1/communities", "/v1/domains/example.org/posts"),
+            *(
+                "/v1/feed/all",
+                "/v1/search?q=post",
+                f"/r/{name}/.rss",
+                "/v1/communities",
+                "/v1/domains/example.org/posts",
+            ),
             *("/", "/r/all", f"/r/{name}/", f"/r/{name}/comments/{post}/", f"/u/{author}/"),
         ]
         return public, [
             "/v1/me",
+            "/v1/inbox",
             "/v1/feed/home",
             "/v1/feed/following",
             "/v1/feed/best",
