@@ -1,4 +1,4 @@
-"""Every kind of reading page passes axe in both themes, and fits a phone."""
+"""Awkward content and passing states pass axe in both themes, and fit a phone."""
 
 import json
 from types import SimpleNamespace

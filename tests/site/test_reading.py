@@ -241,3 +241,10 @@ def test_profiles_show_comments_with_their_posts_and_say_what_kind_they_are(site
     assert "No posts yet" in html(visitor, f"/u/{commenter.name}/")
     site.sql("UPDATE accounts SET attrs = attrs || '{\"private\": true}' WHERE name = $1", commenter.name)
     assert "This profile is private" in html(visitor, f"/u/{commenter.name}/?sort=top")
+
+
+def test_an_excerpt_skips_code_and_tables(site):
+    author = site.member()
+    post = author.submit(body="Before.\n\n    some_code()\n\ncell|cell\n-|-\n1|2\n\nAfter.")
+    assert post["id"] in (page := html(on_site(author), f"/u/{author.name}/"))
+    assert "<p>Before. After.</p>" in page

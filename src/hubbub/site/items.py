@@ -22,6 +22,8 @@ EXCERPT_CHARACTERS = 180
 # Enough of a body to fill an excerpt, however much of it is markup.
 EXCERPT_SOURCE = 3000
 _CUT_TAG = re.compile(r"<[^<>]*$")
+# Code and tables make no sense run together on one line.
+_NOT_PROSE = re.compile(r"<(pre|table)\b.*?(?:</\1>|\Z)", re.DOTALL)
 _PRESSED = " value=undo aria-pressed=true"
 
 
@@ -49,7 +51,7 @@ COMMENT_END = "</details></div>"
 def excerpt(post: Post) -> str:
     if post.attrs.spoiler or post.attrs.nsfw or not post.body_html:
         return ""
-    text = markdown.plain_text(_CUT_TAG.sub("", post.body_html[:EXCERPT_SOURCE]))
+    text = markdown.plain_text(_NOT_PROSE.sub(" ", _CUT_TAG.sub("", post.body_html[:EXCERPT_SOURCE])))
     return text if len(text) <= EXCERPT_CHARACTERS else text[:EXCERPT_CHARACTERS].rsplit(" ", 1)[0] + "…"
 
 

@@ -9,7 +9,7 @@ from hubbub.core.errors import Invalid, Problem, TooLarge
 from hubbub.features.access import gate
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.media import uploads
-from hubbub.features.media.formats import MAX_IMAGE_BYTES, MEGABYTE
+from hubbub.features.media.formats import IMAGE_TYPES, MAX_IMAGE_BYTES, MEGABYTE
 from hubbub.features.media.models import MAX_IMAGES, Media
 from hubbub.site.forms import Form
 from hubbub.site.requests import SiteRequest
@@ -20,6 +20,7 @@ FILE_FIELD = "file"
 MAX_FIELDS = 200
 MAX_FORM_BYTES = MAX_IMAGES * MAX_IMAGE_BYTES + MAX_BODY_BYTES
 MAX_SHOWN_NAME = 80
+PICTURE_LIMITS = {"image_bytes": MAX_IMAGE_BYTES, "types": ",".join(IMAGE_TYPES)}
 
 # A part's headers, a piece of its body, or None at its end.
 _Events = AsyncIterator[MultipartSegment | bytes | bytearray | None]
@@ -66,6 +67,13 @@ async def read_upload_form(request: SiteRequest, viewer: Viewer, *, most_files: 
             refusal.args, refusal.field = (f"{part.filename[:MAX_SHOWN_NAME]}: {refusal}",), FILE_FIELD
             problem = problem or refusal
     return UploadForm(Form(fields, request.scope["path"]), files, problem)
+
+
+def at_file(problem: Problem) -> Problem:
+    """Features name the upload by its id, and the form by its field."""
+    if problem.field == "media_id":
+        problem.field = FILE_FIELD
+    return problem
 
 
 async def _events(request: SiteRequest, boundary: str) -> _Events:
