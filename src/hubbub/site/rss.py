@@ -1,7 +1,7 @@
 """RSS feeds of communities, profiles, threads and the whole site."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from litestar import get
 
@@ -17,10 +17,11 @@ from hubbub.features.listings import queries as listings
 from hubbub.features.listings.models import EVERYTHING, PAGE_SIZE, Order, Owner, Window
 from hubbub.features.search import public
 from hubbub.features.sitewide import store as sitewide
-from hubbub.features.things.models import Comment, Post, Thing
+from hubbub.features.things.models import Thing
 from hubbub.features.things.queries import post_id_of
 from hubbub.infra.stores import Stores
 from hubbub.site import documents
+from hubbub.site.post_titles import post_titles
 from hubbub.site.requests import SiteRequest
 from hubbub.site.rss_writer import Channel, write
 from hubbub.site.sorting import sorting_of
@@ -106,10 +107,7 @@ async def _feed(request: SiteRequest, read: Callable[[], Awaitable[Channel]]) ->
 
     async def build() -> Page:
         channel = await read()
-        threads = {(card.thing.post_id, 0) for card in channel.cards if isinstance(card.thing, Comment)}
-        # Through the gate, since a comment may outlive its post's title.
-        posts = await cards.opened(frame.stores, VISITOR, list(threads))
-        titles = {card.thing.id: cast("Post", card.thing).title for card in posts}
+        titles = await post_titles(frame.stores, VISITOR, channel.cards)
         site = await sitewide.cached(frame.stores)
         body = write(channel, titles, site_name=site.name, origin=frame.origin, here=frame.here)
         return documents.document(body, channel.cards, channel.community)

@@ -1,4 +1,4 @@
-"""Writes a feed. feedgen and lxml are loaded by the first request for one, since they take 10 MB."""
+"""Writes a feed. feedgen and lxml are loaded by the first request for one, to keep an idle site small."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -29,7 +29,7 @@ class Channel(NamedTuple):
 
 def write(channel: Channel, titles: Mapping[int, str], *, site_name: str, origin: str, here: str) -> bytes:
     """`titles` are those of the comments' posts. The same items give the same bytes, and so the same ETag."""
-    from feedgen.feed import FeedGenerator
+    from feedgen.feed import FeedGenerator  # type: ignore[import-untyped]
 
     feed = FeedGenerator()
     feed.load_extension("dc")
@@ -72,7 +72,7 @@ def _content(card: Card[Thing]) -> str:
 
 def _for_readers(html: str, address: str) -> str:
     """With every link absolute, and without what spoilers hide."""
-    import lxml.html
+    import lxml.html  # type: ignore[import-untyped]
 
     root = lxml.html.fragment_fromstring(_clean(html), create_parent="div")
     for spoiler in root.find_class(SPOILER_CLASS):

@@ -1,7 +1,7 @@
 """The search page."""
 
 from datetime import date
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 from litestar import get
 from litestar.params import Parameter
@@ -9,15 +9,15 @@ from minijinja import safe
 
 from hubbub.core.errors import Invalid, NotFound
 from hubbub.features.access.viewer import Viewer
-from hubbub.features.cards import queries as cards
 from hubbub.features.listings.models import PAGE_SIZE, Window
 from hubbub.features.search import excerpts, queries, syntax
 from hubbub.features.search.index import KEYS, Kind
 from hubbub.features.search.queries import SORTS, Search, Sort
-from hubbub.features.things.models import Comment, Post
+from hubbub.site import search_results
 from hubbub.site.areas import Link
 from hubbub.site.blanks import join_button
 from hubbub.site.frame import Frame
+from hubbub.site.post_titles import post_titles
 from hubbub.site.requests import SiteRequest
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply
@@ -51,11 +51,11 @@ async def search(
         "sorts": [Link(s.title(), frame.link(sort=s, after=None), s == sort) for s in SORTS],
         **typed,
     }
-    # The filters stay in the address while communities are shown, for the way back to the other tabs.
-    filters = ("", "", "all") if kind == "communities" else (community, author, t)
 
     def asked() -> Search:
-        return Search(syntax.parse(q), kind, sort, *filters, None if kind == "communities" else _day(before))
+        if kind == "communities":  # The filters stay in the address, for the way back to the other tabs.
+            return Search(syntax.parse(q), kind, sort)
+        return Search(syntax.parse(q), kind, sort, community, author, t, _day(before))
 
     async def build(viewer: Viewer) -> Page:
         results = _communities if kind == "communities" else _things
@@ -78,35 +78,13 @@ def _day(text: str) -> date | None:
 
 async def _things(frame: Frame, viewer: Viewer, asked: Search, after: str | None) -> dict[str, Any]:
     found = await queries.things(frame.stores, viewer, asked, limit=PAGE_SIZE, after=after)
-    threads = {(card.thing.post_id, 0) for card in found.cards if isinstance(card.thing, Comment)}
-    # Through the gate, since a comment may outlive its post's title.
-    posts = await cards.opened(frame.stores, viewer, list(threads)) if threads else []
-    titles = {card.thing.id: cast("Post", card.thing).title for card in posts}
-    results = []
-    for card in found.cards:
-        thing, author, community = card.thing, card.author, card.community
-        result = {
-            "id": thing.ref.public_id,
-            "where": None if community.is_profile else community.name,
-            "author": author.name if author and author.state != "deleted" else None,
-            "created_at": thing.created_at,
-            "permalink": card.permalink,
-            "score": None if card.score_hidden else thing.score,
-            "excerpt": safe(excerpts.of_thing(asked.query, card)),
-        }
-        if isinstance(thing, Post):
-            result |= {
-                "title": safe(excerpts.marked(asked.query, thing.title)),
-                "comments": thing.num_comments,
-                "domain": thing.domain,
-                "nsfw": thing.attrs.nsfw or community.attrs.nsfw,
-                "spoiler": thing.attrs.spoiler,
-                "flair": thing.attrs.flair and thing.attrs.flair.text,
-            }
-        else:
-            result["on"] = titles.get(thing.post_id)
-        results.append(result)
-    return {"results": results, "next_page": found.after and frame.link(after=found.after)}
+    titles = await post_titles(frame.stores, viewer, found.cards)
+    results = [search_results.result(asked.query, c, titles.get(c.thing.post_id)) for c in found.cards]
+    return {
+        "count": len(results),
+        "slots": {"items": results},
+        "next_page": found.after and frame.link(after=found.after),
+    }
 
 
 async def _communities(frame: Frame, viewer: Viewer, asked: Search, after: str | None) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import regex
-from Stemmer import Stemmer
+from Stemmer import Stemmer  # type: ignore[import-not-found]
 
 # A longer run of letters is cut into several terms.
 MAX_WORD = 48
