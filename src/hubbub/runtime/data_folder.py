@@ -19,9 +19,10 @@ CLAIM_SECONDS = 0.5
 
 class RunningSite(msgspec.Struct):
     pid: int
-    address: str
+    address: str | None  # None while it is being restored.
     database_url: str | None
     valkey_url: str | None
+    media_url: str | None
 
 
 def create(data: Path) -> None:
@@ -47,8 +48,8 @@ def running_site(data: Path) -> RunningSite | None:
 
 
 @contextmanager
-def claimed(settings: Settings, address: str) -> Iterator[None]:
-    """Be the one `serve` on this folder, and tell other commands which servers it was given."""
+def claimed(settings: Settings, address: str | None) -> Iterator[None]:
+    """Be the one `serve` or `restore` on this folder, and tell other commands which servers it was given."""
     file = settings.data / CLAIM
     with explaining_errors(settings.data):
         create(settings.data)
@@ -57,13 +58,19 @@ def claimed(settings: Settings, address: str) -> Iterator[None]:
         while (claim := locks.take(file)) is None:
             if time.monotonic() > deadline:
                 other = running_site(settings.data)
+                if other and not other.address:
+                    raise StartError(
+                        f"A backup is being restored into {settings.data} (process {other.pid})."
+                    )
                 where = f" at {other.address} (process {other.pid})" if other else ""
                 raise StartError(
                     f"Hubbub is already serving {settings.data}{where}. "
                     "Stop it first, or give this site a folder of its own with --data."
                 )
             time.sleep(CLAIM_SECONDS / 10)
-        site = RunningSite(os.getpid(), address, settings.database_url, settings.valkey_url)
+        site = RunningSite(
+            os.getpid(), address, settings.database_url, settings.valkey_url, settings.media_url
+        )
         file.write_bytes(msgspec.json.encode(site))
     try:
         yield

@@ -13,6 +13,8 @@ from hubbub.runtime.processes import die_with, python_module
 if TYPE_CHECKING:
     from hubbub.infra.settings import Settings
 
+BACKUP_NICENESS = 10
+
 
 def run_worker(settings: "Settings", only: Sequence[str] = ()) -> None:
     """Work until SIGTERM or Ctrl-C."""
@@ -51,6 +53,24 @@ def _print_setup_path(settings: "Settings") -> None:
     print(asyncio.run(find()) or "")
 
 
+def _take_nightly_backup(settings: "Settings") -> None:
+    import asyncio
+    import signal
+
+    from hubbub.features.backup import nightly
+    from hubbub.infra import logs
+    from hubbub.infra.stores import open_stores
+
+    async def take() -> bool:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Unwinding takes the partial file away.
+        async with open_stores(settings) as stores:
+            return await nightly.take(stores)
+
+    os.nice(BACKUP_NICENESS)
+    logs.configure("backup", settings.log_level)
+    sys.exit(0 if asyncio.run(take()) else 1)
+
+
 def _main(parent: str, part: str, *arguments: str) -> None:
     die_with(int(parent))
     if part == "web":
@@ -65,7 +85,8 @@ def _main(parent: str, part: str, *arguments: str) -> None:
     else:
         from hubbub.infra.settings import Settings
 
-        {"worker": run_worker, "setup-path": _print_setup_path}[part](Settings.from_env())
+        parts = {"worker": run_worker, "setup-path": _print_setup_path, "nightly": _take_nightly_backup}
+        parts[part](Settings.from_env())
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from hubbub.runtime import data_folder
 from hubbub.runtime.embedded.postgres import Postgres
 from hubbub.runtime.embedded.server import EmbeddedServer
 from hubbub.runtime.embedded.valkey import Valkey
+from hubbub.runtime.errors import StartError
 
 UPGRADE_COPY = "before-upgrade.pgdump"
 
@@ -37,14 +38,20 @@ class Servers:
 
 
 @contextmanager
-def running_servers(settings: Settings) -> Iterator[Servers]:
-    """Both servers, ready for use. Embedded ones stop afterwards unless another command is using them."""
+def running_servers(settings: Settings, *, create: bool = True) -> Iterator[Servers]:
+    """Both servers, ready for use. Embedded ones stop afterwards unless another command is using them.
+
+    Without `create`, a folder that holds no site is an error, as it must be where a mistyped name would do harm.
+    """
     if site := data_folder.running_site(settings.data):
         settings = replace(
             settings,
             database_url=settings.database_url or site.database_url,
             valkey_url=settings.valkey_url or site.valkey_url,
+            media_url=settings.media_url or site.media_url,
         )
+    if not (create or settings.database_url or Postgres.exists_in(settings.data)):
+        raise StartError(f"There is no site in {settings.data}. Name its folder with --data.")
     embedded: list[EmbeddedServer] = []
     with ExitStack() as stack:
         with data_folder.explaining_errors(settings.data):

@@ -15,7 +15,9 @@ from hubbub.core.errors import Problem
 from hubbub.infra.settings import Settings
 from hubbub.runtime import data_folder, processes
 from hubbub.runtime.address import Address
+from hubbub.runtime.embedded.postgres import Postgres
 from hubbub.runtime.errors import StartError
+from hubbub.runtime.nightly import NightlyBackups
 from hubbub.runtime.servers import Servers, running_servers
 
 log = structlog.get_logger()
@@ -90,7 +92,13 @@ def serve(settings: Settings, address: Address, workers: int, *, demo: bool = Fa
         servers = stack.enter_context(running_servers(settings))
         if applied := asyncio.run(servers.migrate()):
             log.info("migrated", migrations=applied)
-        _watch(servers, _start_parts(stack, servers.settings, address, workers, demo))
+        parts = _start_parts(stack, servers.settings, address, workers, demo)
+        nightly = NightlyBackups(
+            settings.data,
+            lambda: _Part(servers.settings, "nightly").process,
+            wanted=any(isinstance(server, Postgres) for server in servers.embedded),
+        )
+        _watch(servers, parts, stack.enter_context(closing(nightly)))
 
 
 def _stop_on_signals() -> None:
@@ -154,10 +162,11 @@ def _announce(settings: Settings, address: Address, setup_path: str) -> None:
     print("\n".join(lines), flush=True)
 
 
-def _watch(servers: Servers, parts: list[_Part]) -> None:
+def _watch(servers: Servers, parts: list[_Part], nightly: NightlyBackups) -> None:
     watched = [(server.name, server.revive, _Pauses()) for server in servers.embedded]
     watched += [(part.name, part.revive, _Pauses()) for part in parts]
     while True:
+        nightly.tend()
         time.sleep(WATCH_SECONDS)
         for name, revive, pauses in watched:
             try:

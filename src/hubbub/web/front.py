@@ -17,6 +17,7 @@ from hubbub.web.addresses import origin_of
 from hubbub.web.page_cache import PageCache, key_of
 from hubbub.web.replies import Reply
 from hubbub.web.tracing import NO_ROUTE, RequestLog, Trace, route_of
+from hubbub.web.write_gate import gated
 
 OnError = Callable[[Scope, Exception], Reply[Any]]
 
@@ -56,7 +57,7 @@ class Front:
         trace = Trace(request, send)
         try:
             respond: ASGIApp = self.app if failure is None else self._on_error(request, failure)
-            await respond(request, receive, trace.send)
+            await gated(respond, self._stores, request, self._on_error)(request, receive, trace.send)
         finally:
             route, seconds = route_of(request), perf_counter() - began
             # A client may make up any method, but only a real one finds a route.

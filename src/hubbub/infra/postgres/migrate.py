@@ -4,8 +4,11 @@ Each file runs once, in its own transaction, in the order of the names. The data
 highest number, so a file that joins with a lower number than one already applied still runs.
 """
 
-from collections.abc import Callable
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeAlias
 
 import asyncpg
 
@@ -18,6 +21,12 @@ CONNECT_SECONDS = 10
 # A migration that waits for a table's lock makes every request queue behind it, so it gives up early.
 LOCK_TIMEOUT = "10s"
 ADVISORY_LOCK = int.from_bytes(b"hubbub")
+_CREATION = re.compile(
+    r"^CREATE (?:UNLOGGED )?(TABLE|FUNCTION|SEQUENCE|TYPE|VIEW|TEXT SEARCH \w+) (\w+)", re.MULTILINE
+)
+
+# A connection outside the pool, with none of its time-outs.
+Session: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
 
 
 class MigrationError(Problem):
@@ -28,29 +37,56 @@ async def migrate(
     url: str, folder: Path = MIGRATIONS, before_upgrade: Callable[[], None] | None = None
 ) -> list[str]:
     """Apply what is missing and return its names. `before_upgrade` runs only if existing tables are to change."""
-    connection = await _connect(url)
+    connection = await connect(url)
     try:
-        _check_server(connection)
-        # Held until the connection closes, so processes that start together take turns.
-        await connection.execute("SELECT pg_advisory_lock($1)", ADVISORY_LOCK)
-        applied = await _applied(connection)
-        files = {path.stem: path for path in folder.glob("*.sql")}
-        if unknown := sorted(applied - files.keys()):
-            raise MigrationError(
-                f"This database was written by a newer Hubbub (it has the migration {unknown[-1]}). "
-                "Upgrade Hubbub, or restore a backup from before the upgrade. Nothing was changed."
-            )
+        applied = await take_turn(connection, folder)
+        files = files_in(folder)
         pending = sorted(files.keys() - applied)
         if pending and applied and before_upgrade:
             before_upgrade()
         for name in pending:
-            await _apply(connection, files[name])
+            await apply(connection, files[name])
         return pending
     finally:
         await connection.close()
 
 
-async def _connect(url: str) -> "asyncpg.Connection[asyncpg.Record]":
+def files_in(folder: Path = MIGRATIONS) -> dict[str, Path]:
+    return {path.stem: path for path in folder.glob("*.sql")}
+
+
+async def take_turn(connection: Session, folder: Path = MIGRATIONS) -> set[str]:
+    """Become the one who may change the schema, until the connection closes. Returns what is applied."""
+    _check_server(connection)
+    await connection.execute("SELECT pg_advisory_lock($1)", ADVISORY_LOCK)
+    await _begin_record(connection)
+    applied = await applied_in(connection)
+    if unknown := sorted(applied - files_in(folder).keys()):
+        raise MigrationError(
+            f"This database was written by a newer Hubbub (it has the migration {unknown[-1]}). "
+            "Upgrade Hubbub, or restore a backup from before the upgrade. Nothing was changed."
+        )
+    return applied
+
+
+def created_by(migrations: Iterable[str]) -> defaultdict[str, set[str]]:
+    """The names of what these migrations create, by kind, such as TABLE."""
+    files = files_in()
+    created: defaultdict[str, set[str]] = defaultdict(set)
+    for migration in migrations:
+        for kind, name in _CREATION.findall(files[migration].read_text(encoding="utf-8")):
+            created[kind].add(name)
+    return created
+
+
+async def undo_all(connection: Session) -> None:
+    """Drop what the migrations made, with its rows. Whatever else shares the database stays."""
+    for kind, names in created_by(await applied_in(connection)).items():
+        await connection.execute(f"DROP {kind} IF EXISTS {', '.join(names)} CASCADE")
+    await connection.execute("DELETE FROM schema_migrations")
+
+
+async def connect(url: str) -> Session:
     try:
         return await asyncpg.connect(url, timeout=CONNECT_SECONDS)
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
@@ -60,7 +96,7 @@ async def _connect(url: str) -> "asyncpg.Connection[asyncpg.Record]":
         ) from None
 
 
-def _check_server(connection: "asyncpg.Connection[asyncpg.Record]") -> None:
+def _check_server(connection: Session) -> None:
     version = connection.get_server_version().major
     if version < OLDEST_POSTGRES:
         raise MigrationError(
@@ -72,7 +108,7 @@ def _check_server(connection: "asyncpg.Connection[asyncpg.Record]") -> None:
         raise MigrationError(f"Hubbub needs a UTF8 database, and this one is {encoding}.")
 
 
-async def _applied(connection: "asyncpg.Connection[asyncpg.Record]") -> set[str]:
+async def _begin_record(connection: Session) -> None:
     try:
         await connection.execute(
             """CREATE TABLE IF NOT EXISTS schema_migrations (
@@ -80,10 +116,13 @@ async def _applied(connection: "asyncpg.Connection[asyncpg.Record]") -> set[str]
         )
     except asyncpg.PostgresError as error:
         raise MigrationError(f"Cannot create tables in this database: {error}.") from None
+
+
+async def applied_in(connection: Session) -> set[str]:
     return {row["name"] for row in await connection.fetch("SELECT name FROM schema_migrations")}
 
 
-async def _apply(connection: "asyncpg.Connection[asyncpg.Record]", file: Path) -> None:
+async def apply(connection: Session, file: Path) -> None:
     sql = file.read_text(encoding="utf-8")
     try:
         async with connection.transaction():

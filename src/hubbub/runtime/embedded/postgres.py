@@ -1,5 +1,6 @@
 """The embedded PostgreSQL: how it is created and tuned."""
 
+import os
 import shutil
 import signal
 import socket
@@ -57,6 +58,10 @@ class Postgres(EmbeddedServer):
     program = programs.POSTGRES
     stop_signal = signal.SIGINT  # Its "fast" shutdown, which is clean but does not wait for clients.
     leftovers = ("cluster/postmaster.pid", f"{SOCKET}.lock", SOCKET)
+
+    @classmethod
+    def exists_in(cls, data: Path) -> bool:
+        return os.path.isdir(data / "servers" / cls.name / "cluster")
 
     @property
     def url(self) -> str:

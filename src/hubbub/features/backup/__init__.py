@@ -1,0 +1,1 @@
+"""Backups, restoring them, and the read-only mode in which a site moves."""

@@ -1,0 +1,124 @@
+"""Taking a backup of a live site."""
+
+import asyncio
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from hubbub.core.errors import NotFound, Problem
+from hubbub.features.backup import archive, catalog
+from hubbub.features.backup.progress import Advance, Step, silent
+from hubbub.features.media.models import SIZES, storage_key
+from hubbub.infra.postgres.migrate import Session, applied_in
+from hubbub.infra.storage import Storage
+from hubbub.infra.stores import Stores
+
+RESERVED_DISK_BYTES = 200 * 10**6
+# Files are read in pieces, the first pieces of several at once, since a bucket is slow to answer each request.
+PIECE_BYTES = 4 << 20
+UPLOADS_AT_ONCE = 4
+SNAPSHOT_ATTEMPTS = 20
+
+
+class Saved(NamedTuple):
+    uploads: int
+    lost_uploads: list[int]  # The site lists them, but its media store had lost their files already.
+
+
+async def save(stores: Stores, file: Path, step: Step = silent, reserve: int = RESERVED_DISK_BYTES) -> Saved:
+    """The tables as of one instant, and the files of every upload that they list.
+
+    Files take longest, so most are copied first, with no snapshot open to hold up vacuuming. Files never change,
+    but can be erased. If one that the snapshot lists has gone, a later snapshot no longer lists it.
+    """
+    async with catalog.session(stores.settings.database_url) as conn:
+        tables = await catalog.columns(conn)
+        if "site" not in tables:
+            raise Problem("This database holds no site. Check HUBBUB_DATABASE_URL.")
+        with archive.writing(file, reserve) as writer:
+            media = _MediaCopier(stores.part(Storage), writer)
+            uploads = await catalog.ready_uploads(conn)
+            await media.copy(uploads, step("Copying media", len(uploads)))
+            for _ in range(SNAPSHOT_ATTEMPTS):
+                await conn.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+                # Before the snapshot, to which a table that a migration rewrote later would look empty.
+                await conn.execute(f"LOCK {', '.join(map(catalog.quoted, tables))} IN ACCESS SHARE MODE")
+                uploads = await catalog.ready_uploads(conn)
+                await media.copy(uploads - media.tried, silent("", 0))
+                lost = sorted(uploads & media.missing)
+                if not await _any_discarded(stores, lost):
+                    writer.finish(await _copy_tables(conn, writer, step))
+                    return Saved(len(uploads) - len(lost), lost)
+                await conn.execute("ROLLBACK")
+            raise Problem("Uploads are being erased faster than they can be copied. Try again in a while.")
+
+
+async def _any_discarded(stores: Stores, ids: list[int]) -> bool:
+    query = "SELECT count(*) FROM media WHERE id = ANY ($1::bigint[]) AND state = 'ready'"
+    return bool(ids) and await stores.db.fetchval(query, ids) < len(ids)
+
+
+async def _copy_tables(conn: Session, writer: archive.Writer, step: Step) -> archive.Manifest:
+    tables = await catalog.columns(conn)
+    advance = step("Copying the database", sum([await catalog.estimated_rows(conn, t) for t in tables]))
+    for table, columns in tables.items():
+        with writer.entry(archive.table_entry(table), compress=True) as write:
+            await _copy_table(conn, table, columns, write, advance)
+    return archive.Manifest(
+        format=archive.FORMAT,
+        taken_at=await conn.fetchval("SELECT now()"),
+        migrations=sorted(await applied_in(conn)),
+        columns=tables,
+        sequences=await catalog.sequences(conn),
+    )
+
+
+async def _copy_table(
+    conn: Session, table: str, columns: list[str], write: Callable[[bytes], None], advance: Advance
+) -> None:
+    async def take(chunk: bytes) -> None:
+        write(chunk)
+        advance(chunk.count(b"\n"))
+
+    query = f"SELECT {', '.join(map(catalog.quoted, columns))} FROM {catalog.quoted(table)}"
+    await conn.copy_from_query(query, output=take)
+
+
+class _MediaCopier:
+    def __init__(self, storage: Storage, writer: archive.Writer) -> None:
+        self._storage = storage
+        self._writer = writer
+        self.tried: set[int] = set()
+        self.missing: set[int] = set()
+
+    async def copy(self, uploads: Collection[int], advance: Advance) -> None:
+        ids = sorted(uploads)
+        self.tried.update(ids)
+        for start in range(0, len(ids), UPLOADS_AT_ONCE):
+            batch = ids[start : start + UPLOADS_AT_ONCE]
+            keys = {storage_key(id_, size): id_ for id_ in batch for size in SIZES}
+            for key, begun in zip(keys, await asyncio.gather(*map(self._begin, keys)), strict=True):
+                if not (begun and await self._finish(key, *begun)):
+                    self.missing.add(keys[key])
+            advance(len(batch))
+
+    async def _begin(self, key: str) -> tuple[int, bytes] | None:
+        try:
+            size = await self._storage.size(key)
+            return (size, await self._piece(key, 0, size)) if size else None
+        except NotFound:
+            return None
+
+    async def _finish(self, key: str, size: int, first: bytes) -> bool:
+        with self._writer.entry(archive.media_entry(key), compress=False) as write:
+            write(first)
+            try:
+                for start in range(PIECE_BYTES, size, PIECE_BYTES):
+                    write(await self._piece(key, start, size))
+            except NotFound:
+                return False
+        return True
+
+    async def _piece(self, key: str, start: int, size: int) -> bytes:
+        chunks = await self._storage.stream(key, start, min(start + PIECE_BYTES, size))
+        return b"".join([chunk async for chunk in chunks])
