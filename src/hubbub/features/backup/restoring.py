@@ -132,8 +132,9 @@ async def _load_media(stores: Stores, reader: archive.Reader, uploads: set[int],
                     raise failure
                 advance(len(batch))
     except BaseException as error:
-        with suppress(Unavailable):
-            await storage.delete(added)
+        for key in added:
+            with suppress(Unavailable):
+                await storage.delete([key])
         if isinstance(error, OSError | Unavailable):
             raise Problem(f"Cannot store the media, so nothing was restored: {error}") from None
         raise
