@@ -198,7 +198,7 @@ def test_an_admin_approves_sweeps_undoes_and_purges(new_site, tab):
     says(page, "Counterfeits")
 
 
-def test_the_pages_are_accessible_and_fit_a_phone(new_site, tab):
+def test_the_pages_that_no_crawl_reaches_are_accessible_and_fit_a_phone(new_site, tab):
     site = new_site()
     first_run = setup_path(site)
     page = tab(site, script=True)
@@ -208,29 +208,21 @@ def test_the_pages_are_accessible_and_fit_a_phone(new_site, tab):
         pages.assert_accessible(page)
         pages.assert_fits_a_phone(page)
 
-    for path in (first_run, "/signup", "/login", "/reset", "/takedown", "/about/privacy"):
-        check(path)
-    admin, member = site.admin(), site.member()
-    post = member.submit(admin.community("socks"))
-    admin.post("/v1/admin/invites", json={"note": "Friends"})
-    admin.post("/v1/takedown-requests", json={"link": site.url + post["permalink"], "explanation": "Mine"})
+    check(first_run)
+    admin = site.admin()
     admin.patch("/v1/admin/site", json={"signup": "approval", "launch_hours": 4})
     site.visitor().post(
         "/v1/accounts", json={"username": unique(), "password": PASSWORD, "application": "x" * 300}
     )
-    new = {"selection": {"usernames": [member.name]}, "void_votes": True}
-    sweep = admin.post("/v1/admin/sweeps", json=new).json()
-    site.settle()
+    check("/signup/waiting")
     log_in(page, admin.name)
     for path in (
-        "", "welcome", "welcome/community", "settings", "pages", "members", "members?group=pending",
-        f"members/{member.name}", "invites", "communities", "communities/socks", "spam",
-        "spam/preview?since=2020-01-01T00:00", f"spam/sweeps/{sweep['id']}", "takedowns",
-        f"takedowns/purge?link={post['id']}", "log",
-    ):  # fmt: skip
-        check(f"/admin/{path}")
-    for path in ("password", "email", "logins"):
-        check(f"/settings/{path}")
+        "/admin/welcome",
+        "/admin/welcome/community",
+        "/admin/members?group=pending",
+        "/settings/logins",
+    ):
+        check(path)
     send(page, "Make a token", name="My bot")
     check()
     page.goto("/settings/two-factor")

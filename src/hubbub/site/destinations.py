@@ -1,11 +1,11 @@
 """Choosing where to post, and creating a community to post in."""
 
-from typing import Any, get_args
+from typing import Any
 from urllib.parse import urlencode
 
 from litestar import get, post
 
-from hubbub.core.errors import Invalid, Problem
+from hubbub.core.errors import Problem
 from hubbub.features.access import gate
 from hubbub.features.communities import rules
 from hubbub.features.communities import store as communities
@@ -19,7 +19,6 @@ from hubbub.web.replies import Reply
 MAX_JOINED_SHOWN = 60
 MAX_OTHERS_SHOWN = 18
 
-_TYPES: dict[str, CommunityType] = {name: name for name in get_args(CommunityType)}
 _LIMITS = {"title": rules.MAX_TITLE, "description": rules.MAX_DESCRIPTION}
 
 
@@ -58,9 +57,7 @@ async def new_community(request: SiteRequest) -> Reply[Any]:
 async def send_community(request: SiteRequest) -> Reply[Any]:
     viewer, form = await request.member(), await request.read_form()
     try:
-        kind = _TYPES.get(form.text("type", "public"))
-        if kind is None:
-            raise Invalid("type", "Choose public, restricted or private.")
+        kind = form.choice("type", CommunityType, "public")
         name = form.text("name").strip().removeprefix("/").removeprefix("r/")
         new = NewCommunity(name, form.text("title"), form.text("description"), kind)
         community = await create_community(request.stores, viewer, new, form.key)

@@ -29,7 +29,7 @@ from hubbub.web.replies import PRIVATE, Reply
 
 # Whoever follows fewer accounts than this is shown some more.
 FEW_FOLLOWS = 5
-_WHY = '<span class="badge accent"><span class="unseen">Why you see this: </span>{}</span>'
+_WHY = '<span class="hint"><span class="unseen">Why you see this: </span>{}</span>'
 
 
 @get("/following")
@@ -105,7 +105,9 @@ async def custom_feed(
 
     async def build(viewer: Viewer) -> Page:
         key, communities = await custom_feeds.named(frame.stores, viewer, name)
-        return await _merged(frame, viewer, communities, sorting, after, f"/f/{key}/", title=key, feed=key)
+        return await _merged(
+            frame, viewer, communities, sorting, after, f"/f/{key}/", title=f"f/{key}", feed=key
+        )
 
     return await request.page(for_members(build), personal=True)
 

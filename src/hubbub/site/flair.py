@@ -7,7 +7,7 @@ from litestar import get, post
 
 from hubbub.features.access import gate
 from hubbub.features.access.queries import community_named, community_to_moderate
-from hubbub.features.access.viewer import VISITOR, Viewer
+from hubbub.features.access.viewer import Viewer
 from hubbub.features.cards.models import CardPage
 from hubbub.features.communities.flair import FlairKind, Template
 from hubbub.features.listings.models import PAGE_SIZE
@@ -17,10 +17,10 @@ from hubbub.features.things.models import Thing
 from hubbub.site.areas import Link, Tab
 from hubbub.site.forms import Form
 from hubbub.site.lists import list_page
-from hubbub.site.mod_pages import Done, View, chosen, show, submit
+from hubbub.site.mod_pages import Done, View, show, submit
 from hubbub.site.mod_people import user_in
 from hubbub.site.requests import SiteRequest
-from hubbub.site.sidebars import about_community
+from hubbub.site.sidebars import about_community, flair_of
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply
 
@@ -39,10 +39,9 @@ async def by_flair(request: SiteRequest, name: str, text: str = "", after: str |
             found = await posts_with_flair(
                 frame.stores, viewer, community, text, limit=PAGE_SIZE, after=after
             )
-        # The page is shared, so it offers what anyone may choose.
-        offered = (await flair.offer(frame.stores, VISITOR, community)).post
+        offered = (await flair_of(frame.stores, community))["post_flair"]
         tabs = [
-            Link(t.text, frame.link(text=t.text, after=None), t.text.lower() == text.lower()) for t in offered
+            Link(each, frame.link(text=each, after=None), each.lower() == text.lower()) for each in offered
         ]
         return await list_page(
             frame,
@@ -85,7 +84,7 @@ async def change_templates(request: SiteRequest, name: str) -> Reply[Any]:
             user = await user_in(request, form)
             await flair.set_user_flair(stores, viewer, name, user, _choice_in(form))
             return Done(f"The flair of {user} is saved.", path)
-        kind = chosen(form, "kind", FlairKind)
+        kind = form.choice("kind", FlairKind)
         if form.text("do") == "drop":
             await flair.delete_template(stores, viewer, name, kind, form.text("id"))
             return Done("The flair is deleted.", path)

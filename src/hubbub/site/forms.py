@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from typing import Any
 
 import msgspec
 from litestar.datastructures import UploadFile
@@ -34,6 +35,13 @@ class Form:
         if digits and not (digits.isascii() and digits.isdigit() and len(digits) <= MAX_DIGITS):
             raise Invalid(name, "Enter a whole number, in digits.")
         return int(digits) if digits else None
+
+    def choice(self, name: str, options: Any, default: str = "") -> Any:
+        """A value that must be one of a Literal's."""
+        try:
+            return msgspec.convert(self.text(name, default), options)
+        except msgspec.ValidationError:
+            raise Invalid(name, "Choose one of the options.") from None
 
     def files(self, name: str) -> list[UploadFile]:
         """A file field that was left empty sends a file with no name, which is left out."""

@@ -12,7 +12,7 @@ from hubbub.features.moderation import marks, pins, queue, reports
 from hubbub.features.things.models import Post
 from hubbub.features.things.queries import locate
 from hubbub.site.forms import Form
-from hubbub.site.mod_pages import Done, View, chosen, show, submit
+from hubbub.site.mod_pages import Done, View, show, submit
 from hubbub.site.mod_queue import decide_as_asked
 from hubbub.site.requests import SiteRequest
 from hubbub.web.replies import Reply
@@ -66,7 +66,7 @@ def _marks_in(form: Form) -> marks.Marks:
         ("suggested_sort", marks.SuggestedSort),
     ):
         if form.text(name) != form.text(f"was_{name}"):
-            wanted[name] = chosen(form, name, options)
+            wanted[name] = form.choice(name, options)
     flair_id, flair_text = form.text("flair_id", KEEP_FLAIR), form.text("flair_text").strip()
     if flair_id != KEEP_FLAIR:
         wanted["flair"] = Choice(flair_id, flair_text)

@@ -3,9 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple, TypeAlias
 
-import msgspec
-
-from hubbub.core.errors import Invalid, Problem
+from hubbub.core.errors import Problem
 from hubbub.features.access.viewer import Viewer
 from hubbub.site.forms import Form
 from hubbub.site.requests import SiteRequest
@@ -43,14 +41,6 @@ async def submit(
         view = await look(request, viewer, *args)
         return await request.refuse(form, problem, view.template, viewer, **view.context)
     return request.redirect(done.go_to or request.frame.here, notice=done.notice)
-
-
-def chosen(form: Form, name: str, options: Any) -> Any:
-    """A field whose value must be one of a Literal's."""
-    try:
-        return msgspec.convert(form.text(name), options)
-    except msgspec.ValidationError:
-        raise Invalid(name, "Choose one of the options.") from None
 
 
 def cursor(request: SiteRequest, name: str = "after") -> str | None:

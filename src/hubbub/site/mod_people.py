@@ -12,7 +12,7 @@ from hubbub.features.membership import bans, joining, staff
 from hubbub.features.membership.rosters import roster
 from hubbub.site.areas import Tab
 from hubbub.site.forms import Form
-from hubbub.site.mod_pages import Done, View, chosen, cursor, link_after, show, submit
+from hubbub.site.mod_pages import Done, View, cursor, link_after, show, submit
 from hubbub.site.requests import SiteRequest
 from hubbub.web.replies import Reply
 
@@ -49,7 +49,7 @@ async def members(request: SiteRequest, name: str) -> Reply[Any]:
 @post(MEMBERS)
 async def change_member(request: SiteRequest, name: str) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
-        user, do = await user_in(request, form), chosen(form, "do", Literal["add", "drop", "decline"])
+        user, do = await user_in(request, form), form.choice("do", Literal["add", "drop", "decline"])
         if do == "decline":
             await joining.decline(request.stores, viewer, name, user)
             return Done(f"Declined the request of {user}.")

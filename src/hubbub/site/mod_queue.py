@@ -12,7 +12,7 @@ from hubbub.features.moderation import log, queue, removal
 from hubbub.site.areas import Tab
 from hubbub.site.formats import counted
 from hubbub.site.forms import MAX_DIGITS, Form
-from hubbub.site.mod_pages import Done, View, chosen, cursor, link_after, show, submit
+from hubbub.site.mod_pages import Done, View, cursor, link_after, show, submit
 from hubbub.site.requests import SiteRequest
 from hubbub.web.replies import Reply
 
@@ -37,7 +37,7 @@ async def mod_log(request: SiteRequest, name: str) -> Reply[Any]:
 
 async def decide_as_asked(request: SiteRequest, viewer: Viewer, form: Form) -> Done:
     """Each item is sent as its id and the revision that the page showed."""
-    action = chosen(form, "do", Literal["remove", "approve"])
+    action = form.choice("do", Literal["remove", "approve"])
     sent = [item.partition(":") for item in form.texts("shown" if form.checked("all") else "item")]
     revisions = {id_: int(n) for id_, _, n in sent if n.isdecimal() and len(n) <= MAX_DIGITS}
     if not revisions:

@@ -14,7 +14,7 @@ from hubbub.features.moderation import editor
 from hubbub.site.areas import Tab
 from hubbub.site.formats import counted
 from hubbub.site.forms import Form
-from hubbub.site.mod_pages import Done, View, chosen, show, submit
+from hubbub.site.mod_pages import Done, View, show, submit
 from hubbub.site.requests import SiteRequest
 from hubbub.web.replies import Reply
 
@@ -51,7 +51,7 @@ async def save_settings(request: SiteRequest, name: str) -> Reply[Any]:
         change = settings.SettingsChange(
             form.text("title"),
             form.text("description"),
-            chosen(form, "type", CommunityType),
+            form.choice("type", CommunityType),
             form.checked("nsfw"),
             form.number("hide_scores_hours") or 0,
         )
