@@ -31,7 +31,7 @@ def _bytes_in(form: Form, field: str) -> int:
 
 @get("/admin/uploads")
 async def upload_quotas(request: SiteRequest) -> Reply[Any]:
-    return await request.render("admin_uploads.html", await request.admin(), **await _quota_context(request))
+    return await request.render("admin/uploads.html", await request.admin(), **await _quota_context(request))
 
 
 @post("/admin/uploads")
@@ -43,7 +43,7 @@ async def save_quotas(request: SiteRequest) -> Reply[Any]:
         )
     except Problem as problem:
         return await request.refuse(
-            form, problem, "admin_uploads.html", viewer, **await _quota_context(request)
+            form, problem, "admin/uploads.html", viewer, **await _quota_context(request)
         )
     return request.redirect("/admin/uploads", notice="The quotas are saved.")
 

@@ -19,11 +19,11 @@ from hubbub.features.membership.queries import directory
 from hubbub.features.sitewide import store as sitewide
 from hubbub.infra.batching import SingleFlight
 from hubbub.infra.stores import Stores
-from hubbub.site.feeds import several_communities
 from hubbub.site.lists import list_page
+from hubbub.site.reading.feeds import several_communities
+from hubbub.site.reading.sidebars import about_community, flair_of
+from hubbub.site.reading.sorting import Sorting, sorting_of
 from hubbub.site.requests import SiteRequest
-from hubbub.site.sidebars import about_community, flair_of
-from hubbub.site.sorting import Sorting, sorting_of
 from hubbub.site.templating import render
 from hubbub.web.members_only import for_members
 from hubbub.web.pages import Page
@@ -52,7 +52,10 @@ class _Largest:
         expires = time.monotonic() + TRUST_SECONDS / 4
         found, _ = await directory(self._stores, VISITOR, limit=LARGEST_SHOWN)
         site = await sitewide.cached(self._stores)
-        self._html, self._expires = render("largest.html", communities=found, site=site).encode(), expires
+        self._html, self._expires = (
+            render("reading/largest.html", communities=found, site=site).encode(),
+            expires,
+        )
         return self._html
 
 
@@ -66,7 +69,7 @@ async def front_page(request: SiteRequest, after: str | None = None) -> Reply[An
             frame,
             viewer,
             found,
-            "front.html",
+            "reading/front.html",
             slots={"largest": [await stores.part(_Largest).html()]},
             heading="Your communities" if viewer.joined else "Popular",
             greeting="" if viewer.joined else "member" if viewer.id else "visitor",
@@ -89,7 +92,7 @@ async def joined_posts(
             frame,
             viewer,
             await multi.page(stores, viewer, joined, sorting.order, limit=PAGE_SIZE, after=after),
-            "front.html",
+            "reading/front.html",
             slots={"largest": [await stores.part(_Largest).html()]},
             title="Your communities",
             poll="/poll/home",
@@ -110,7 +113,7 @@ async def everything(
             frame,
             viewer,
             await queries.page(stores, viewer, EVERYTHING, sorting.order, limit=PAGE_SIZE, after=after),
-            "front.html",
+            "reading/front.html",
             slots={"largest": [await stores.part(_Largest).html()]},
             title="All posts",
             poll="/poll/all",
@@ -137,7 +140,7 @@ async def community_posts(
             await queries.community_page(
                 stores, viewer, community, sorting.order, limit=PAGE_SIZE, after=after
             ),
-            "community.html",
+            "reading/community.html",
             title=attrs.title or f"r/{community.name}",
             description=markdown.plain_text(attrs.description_html)[:200],
             poll=f"/poll/r/{community.name}",

@@ -75,7 +75,7 @@ async def saved(request: SiteRequest, after: str | None = None) -> Reply[Any]:
         request.frame,
         viewer,
         await kept.saved(request.stores, viewer, limit=PAGE_SIZE, after=after),
-        "kept.html",
+        "posting/kept.html",
         title="Saved",
         sections=_sections("/saved"),
         empty="Nothing saved yet",
@@ -91,7 +91,7 @@ async def hidden(request: SiteRequest, after: str | None = None) -> Reply[Any]:
         request.frame,
         viewer,
         await kept.hidden(request.stores, viewer, limit=PAGE_SIZE, after=after),
-        "kept.html",
+        "posting/kept.html",
         below=lambda card: render(
             "action_button.html",
             action=f"/do/{card.thing.ref.public_id}/unhide",
@@ -116,7 +116,7 @@ async def unhide_all(request: SiteRequest) -> Reply[Any]:
 @get(FILTERS)
 async def filter_settings(request: SiteRequest) -> Reply[Any]:
     viewer = await request.member()
-    return await request.render("settings_filters.html", viewer, **await _filters(request, viewer))
+    return await request.render("account/filters.html", viewer, **await _filters(request, viewer))
 
 
 @post(FILTERS)
@@ -134,14 +134,14 @@ async def save_filters(request: SiteRequest) -> Reply[Any]:
     except Problem as problem:
         problem.field = next((name for name in ("block", "mute") if name in form.typed), problem.field)
         return await request.refuse(
-            form, problem, "settings_filters.html", viewer, **await _filters(request, viewer)
+            form, problem, "account/filters.html", viewer, **await _filters(request, viewer)
         )
     return request.redirect(FILTERS, notice="Your filters are saved.")
 
 
 @get(RANKING)
 async def ranking_settings(request: SiteRequest) -> Reply[Any]:
-    return await request.render("settings_ranking.html", await request.member())
+    return await request.render("account/ranking.html", await request.member())
 
 
 @post(RANKING)

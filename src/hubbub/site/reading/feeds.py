@@ -21,8 +21,8 @@ from hubbub.site.blanks import join_button
 from hubbub.site.buttons import follow_button
 from hubbub.site.frame import Frame
 from hubbub.site.lists import list_page
+from hubbub.site.reading.sorting import Sorting, sorting_of
 from hubbub.site.requests import SiteRequest
-from hubbub.site.sorting import Sorting, sorting_of
 from hubbub.web.members_only import for_members
 from hubbub.web.pages import Page
 from hubbub.web.replies import PRIVATE, Reply
@@ -43,7 +43,7 @@ async def following_feed(request: SiteRequest, after: str | None = None) -> Repl
             frame,
             viewer,
             found,
-            "feed_following.html",
+            "reading/feed_following.html",
             title="Following",
             name=viewer.name,
             follows=len(viewer.following),
@@ -65,7 +65,7 @@ async def best_feed(request: SiteRequest, after: str | None = None) -> Reply[Any
             frame,
             viewer,
             found,
-            "feed_best.html",
+            "reading/feed_best.html",
             below=lambda card: _WHY.format(escape(why[card.thing.id])),
             title="Best for you",
             personalised=viewer.attrs.personalised,
@@ -116,7 +116,7 @@ async def custom_feed(
 async def feed_settings(request: SiteRequest, name: str = "", communities: str = "") -> Reply[Any]:
     viewer = await request.member()
     return await request.render(
-        "settings_feeds.html", viewer, name=name, communities=communities, **await _feeds(request, viewer)
+        "account/feeds.html", viewer, name=name, communities=communities, **await _feeds(request, viewer)
     )
 
 
@@ -128,7 +128,7 @@ async def save_feed(request: SiteRequest) -> Reply[Any]:
         name = await custom_feeds.put(request.stores, viewer, form.text("name"), names)
     except Problem as problem:
         return await request.refuse(
-            form, problem, "settings_feeds.html", viewer, **await _feeds(request, viewer)
+            form, problem, "account/feeds.html", viewer, **await _feeds(request, viewer)
         )
     return request.redirect(f"/f/{name}/")
 
@@ -155,7 +155,9 @@ async def _merged(
 ) -> Page:
     found = await multi.page(frame.stores, viewer, communities, sorting.order, limit=PAGE_SIZE, after=after)
     context |= sorting.controls(path, path)
-    return await list_page(frame, viewer, found, "feed_several.html", communities=communities, **context)
+    return await list_page(
+        frame, viewer, found, "reading/feed_several.html", communities=communities, **context
+    )
 
 
 async def _suggested(frame: Frame, viewer: Viewer) -> dict[str, Any]:

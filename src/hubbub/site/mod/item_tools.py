@@ -12,8 +12,8 @@ from hubbub.features.moderation import marks, pins, queue, reports
 from hubbub.features.things.models import Post
 from hubbub.features.things.queries import locate
 from hubbub.site.forms import Form
-from hubbub.site.mod_pages import Done, View, show, submit
-from hubbub.site.mod_queue import decide_as_asked
+from hubbub.site.mod.queue import decide_as_asked
+from hubbub.site.mod.views import Done, View, show, submit
 from hubbub.site.requests import SiteRequest
 from hubbub.web.replies import Reply
 

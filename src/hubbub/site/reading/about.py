@@ -14,12 +14,12 @@ from hubbub.web.replies import Reply
 @get("/about/{name:str}")
 async def about(request: SiteRequest, name: str) -> Reply[Any]:
     page = await pages.load(request.stores.db, name)
-    return await request.render("about.html", await request.viewer(), **page._asdict())
+    return await request.render("reading/about.html", await request.viewer(), **page._asdict())
 
 
 @get("/takedown")
 async def takedown_form(request: SiteRequest, link: str = "", sent: bool = False) -> Reply[Any]:
-    return await request.render("takedown.html", await request.viewer(), link=link, sent=sent)
+    return await request.render("reading/takedown.html", await request.viewer(), link=link, sent=sent)
 
 
 @post("/takedown")
@@ -30,7 +30,7 @@ async def request_takedown(request: SiteRequest) -> Reply[Any]:
         await request.limit("anonymous_form")
         await takedowns.request(request.stores, new)
     except Problem as problem:
-        return await request.refuse(form, problem, "takedown.html", await request.viewer())
+        return await request.refuse(form, problem, "reading/takedown.html", await request.viewer())
     return request.redirect("/takedown?sent=1")
 
 

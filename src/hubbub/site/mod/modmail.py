@@ -10,7 +10,7 @@ from hubbub.features.listings.models import PAGE_SIZE
 from hubbub.features.moderation import modmail
 from hubbub.site.areas import Link, Tab
 from hubbub.site.forms import Form
-from hubbub.site.mod_pages import Done, View, cursor, link_after, show, submit
+from hubbub.site.mod.views import Done, View, cursor, link_after, show, submit
 from hubbub.site.requests import SiteRequest
 from hubbub.web.replies import Reply
 

@@ -32,7 +32,7 @@ async def choose(request: SiteRequest, q: str = "", title: str = "", url: str = 
     others, _ = await queries.directory(stores, viewer, words=words, limit=MAX_OTHERS_SHOWN)
     passed_on = {name: value for name, value in (("title", title), ("url", url)) if value}
     return await request.render(
-        "submit_where.html",
+        "posting/submit_where.html",
         viewer,
         q=q,
         joined=sorted(
@@ -50,7 +50,7 @@ async def choose(request: SiteRequest, q: str = "", title: str = "", url: str = 
 async def new_community(request: SiteRequest) -> Reply[Any]:
     viewer = await request.member()
     gate.enforce(refusal_to_create(viewer, await sitewide.load(request.stores)))
-    return await request.render("community_new.html", viewer, limits=_LIMITS)
+    return await request.render("posting/community_new.html", viewer, limits=_LIMITS)
 
 
 @post("/communities/new")
@@ -62,7 +62,7 @@ async def send_community(request: SiteRequest) -> Reply[Any]:
         new = NewCommunity(name, form.text("title"), form.text("description"), kind)
         community = await create_community(request.stores, viewer, new, form.key)
     except Problem as problem:
-        return await request.refuse(form, problem, "community_new.html", viewer, limits=_LIMITS)
+        return await request.refuse(form, problem, "posting/community_new.html", viewer, limits=_LIMITS)
     return request.redirect(community.path)
 
 

@@ -18,7 +18,7 @@ from hubbub.web.replies import Reply
 async def icon(request: SiteRequest, name: str) -> Reply[Any]:
     viewer = await request.member()
     community = await community_to_moderate(request.stores, viewer, name)
-    return await request.render("mod_icon.html", viewer, community=community, limits=PICTURE_LIMITS)
+    return await request.render("mod/icon.html", viewer, community=community, limits=PICTURE_LIMITS)
 
 
 @post("/mod/{name:str}/icon", request_max_body_size=None)
@@ -33,7 +33,7 @@ async def save_icon(request: SiteRequest, name: str) -> Reply[Any]:
         await pictures.set_icon(request.stores, viewer, name, files[0].id if files and files[0] else None)
     except Problem as problem:
         return await request.refuse(
-            form, at_file(problem), "mod_icon.html", viewer, community=community, limits=PICTURE_LIMITS
+            form, at_file(problem), "mod/icon.html", viewer, community=community, limits=PICTURE_LIMITS
         )
     return request.redirect(
         f"/mod/{community.name}/icon", notice="The icon is saved." if files else "The icon is removed."

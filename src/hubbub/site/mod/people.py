@@ -12,7 +12,7 @@ from hubbub.features.membership import bans, joining, staff
 from hubbub.features.membership.rosters import roster
 from hubbub.site.areas import Tab
 from hubbub.site.forms import Form
-from hubbub.site.mod_pages import Done, View, cursor, link_after, show, submit
+from hubbub.site.mod.views import Done, View, cursor, link_after, show, submit
 from hubbub.site.requests import SiteRequest
 from hubbub.web.replies import Reply
 

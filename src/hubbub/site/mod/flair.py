@@ -17,10 +17,10 @@ from hubbub.features.things.models import Thing
 from hubbub.site.areas import Link, Tab
 from hubbub.site.forms import Form
 from hubbub.site.lists import list_page
-from hubbub.site.mod_pages import Done, View, show, submit
-from hubbub.site.mod_people import user_in
+from hubbub.site.mod.people import user_in
+from hubbub.site.mod.views import Done, View, show, submit
+from hubbub.site.reading.sidebars import about_community, flair_of
 from hubbub.site.requests import SiteRequest
-from hubbub.site.sidebars import about_community, flair_of
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply
 

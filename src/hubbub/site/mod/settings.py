@@ -14,7 +14,7 @@ from hubbub.features.moderation import editor
 from hubbub.site.areas import Tab
 from hubbub.site.formats import counted
 from hubbub.site.forms import Form
-from hubbub.site.mod_pages import Done, View, show, submit
+from hubbub.site.mod.views import Done, View, show, submit
 from hubbub.site.requests import SiteRequest
 from hubbub.web.replies import Reply
 

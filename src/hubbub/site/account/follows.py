@@ -62,7 +62,7 @@ async def privacy(request: SiteRequest, after: str | None = None) -> Reply[Any]:
     viewer = await request.member()
     waiting, cursor = await following.requests(request.stores, viewer, limit=PAGE_SIZE, after=after)
     return await request.render(
-        "settings_privacy.html",
+        "account/privacy.html",
         viewer,
         waiting=waiting,
         next_page=cursor and request.frame.link(after=cursor),
@@ -82,7 +82,7 @@ async def _people(request: SiteRequest, name: str, side: follows.Side, after: st
     people, cursor = await following.people(stores, viewer, account, side, limit=PAGE_SIZE, after=after)
     counts = (await follows.counts_of(stores.db, [account.id]))[account.id]
     return await request.render(
-        "follow_list.html",
+        "account/follow_list.html",
         viewer,
         account=account,
         side=side,

@@ -20,8 +20,8 @@ from hubbub.features.things.queries import locate, with_community
 from hubbub.features.votes.actions import vote
 from hubbub.site import items
 from hubbub.site.forms import Form
+from hubbub.site.reading.threads import in_context, thread_path
 from hubbub.site.requests import SiteRequest
-from hubbub.site.threads import in_context, thread_path
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply
 
@@ -46,7 +46,7 @@ async def menu(request: SiteRequest, id: str) -> Reply[Any]:
     marks = await marks_of(request.stores, viewer, Scope([ref.post_id], bool(ref.comment_id)))
     is_own = card.thing.author_id == viewer.id
     return await request.render(
-        "item_menu.html",
+        "posting/item_menu.html",
         viewer,
         saved=bool(marks.get(ref.id, 0) & SAVED),
         may_moderate=gate.moderates(viewer, card.community.id),
@@ -61,7 +61,7 @@ async def reply_form(request: SiteRequest, id: str) -> Reply[Any]:
     viewer = await request.member()
     card = await _open(request, viewer, id)
     gate.enforce(gate.refusal_to_reply(viewer, card.thing, card.community, locked=card.thing.attrs.locked))
-    return await request.render("write.html", viewer, action="reply", **_about(request, id, card))
+    return await request.render("posting/write.html", viewer, action="reply", **_about(request, id, card))
 
 
 @post("/do/{id:str}/reply")
@@ -88,7 +88,7 @@ async def edit_form(request: SiteRequest, id: str) -> Reply[Any]:
     card = await _open(request, viewer, id)
     gate.enforce(gate.refusal_to_edit(viewer, card.thing, card.community))
     return await request.render(
-        "write.html", viewer, action="edit", body=card.thing.body, **_about(request, id, card)
+        "posting/write.html", viewer, action="edit", body=card.thing.body, **_about(request, id, card)
     )
 
 
@@ -109,7 +109,7 @@ async def delete_form(request: SiteRequest, id: str) -> Reply[Any]:
     viewer = await request.member()
     card = await _open(request, viewer, id)
     gate.enforce(gate.refusal_to_delete(viewer, card.thing, card.community))
-    return await request.render("delete.html", viewer, **_about(request, id, card))
+    return await request.render("posting/delete.html", viewer, **_about(request, id, card))
 
 
 @post("/do/{id:str}/delete")
@@ -133,7 +133,7 @@ async def preview(request: SiteRequest) -> Reply[Any]:
     _, html = await prepare_body(form.text("body"), of_comment=False)
     if request.from_script:
         return request.html(html.encode())
-    return await request.render("preview.html", viewer, html=html)
+    return await request.render("posting/preview.html", viewer, html=html)
 
 
 async def _open(request: SiteRequest, viewer: Viewer, public_id: str) -> Card[Thing]:
@@ -167,7 +167,7 @@ async def _refuse(
     with suppress(Problem):
         card = await _open(request, viewer, id)
     return await request.refuse(
-        form, problem, "write.html", viewer, action=action, **_about(request, id, card, form)
+        form, problem, "posting/write.html", viewer, action=action, **_about(request, id, card, form)
     )
 
 

@@ -31,7 +31,7 @@ async def directory(
         found, cursor = await queries.directory(stores, viewer, words=q, limit=PAGE_SIZE, after=after)
     tabs = [Link("Largest", "/communities", not joined), Link("Joined", "/communities?joined=1", joined)]
     return await request.render(
-        "directory.html",
+        "reading/directory.html",
         viewer,
         slots={each.name + "/join": [join_button(each)] for each in found},
         found=[(c, markdown.plain_text(c.attrs.description_html)[:SUMMARY_CHARACTERS]) for c in found],

@@ -46,7 +46,9 @@ class _Repost(Struct):
 async def new_post(request: SiteRequest, name: str, title: str = "", url: str = "") -> Reply[Any]:
     viewer = await request.member()
     context = await _context(request, viewer, await _community(request, viewer, name))
-    return await request.render("submit.html", viewer, form=Form([("title", title), ("url", url)]), **context)
+    return await request.render(
+        "posting/submit.html", viewer, form=Form([("title", title), ("url", url)]), **context
+    )
 
 
 @post(_ADDRESSES, request_max_body_size=None)
@@ -64,7 +66,7 @@ async def send_post(request: SiteRequest, name: str) -> Reply[Any]:
         if form.checked("preview"):
             gate.enforce(file_problem)
             context["preview"] = (await prepare_body(form.text("body"), of_comment=False))[1]
-            return await request.render("submit.html", viewer, form=form, **context)
+            return await request.render("posting/submit.html", viewer, form=form, **context)
         new = _new_post(form, attached)
         objection = file_problem
         if new.url and new.url != form.text("known_repost"):
@@ -80,7 +82,7 @@ async def send_post(request: SiteRequest, name: str) -> Reply[Any]:
         if problem.field in _MEDIA_FIELDS:
             problem.field = FILE_FIELD
         # A file that is missing from the form must never go unmentioned.
-        return await request.refuse(form, file_problem or problem, "submit.html", viewer, **context)
+        return await request.refuse(form, file_problem or problem, "posting/submit.html", viewer, **context)
     return request.redirect(f"{community.path}comments/{ref.public_id}/")
 
 

@@ -24,8 +24,8 @@ from hubbub.site.areas import Link
 from hubbub.site.formats import counted
 from hubbub.site.forms import Form
 from hubbub.site.frame import Frame
+from hubbub.site.reading.sidebars import about_community
 from hubbub.site.requests import SiteRequest
-from hubbub.site.sidebars import about_community
 from hubbub.site.templating import render
 from hubbub.web.pages import Page, Part
 from hubbub.web.replies import Reply
@@ -76,7 +76,7 @@ async def thread(
         }
         parent = place_of(after).parent if after else root and found.comments[0][0].thing.parent_id
         return await frame.page(
-            "thread.html",
+            "reading/thread.html",
             render=items.in_thread,
             withheld=found.withheld,
             thread=post_id,
@@ -118,9 +118,13 @@ def _composer(frame: Frame, viewer: Viewer, post: PostCard, is_closed: bool) -> 
     if gate.is_banned(viewer, post.community.id):
         return b'<p class="notice bad">You are banned from this community, so you cannot comment.</p>'
     form = render(
-        "composer.html", form=Form(), id=post.thing.ref.public_id, action="reply", label="Add a comment"
+        "posting/composer.html",
+        form=Form(),
+        id=post.thing.ref.public_id,
+        action="reply",
+        label="Add a comment",
     )
-    prompt = render("login_prompt.html", login=blanks.login_path(frame.here))
+    prompt = render("reading/login_prompt.html", login=blanks.login_path(frame.here))
     return blanks.form_for_members(form, visitors_get=prompt)
 
 

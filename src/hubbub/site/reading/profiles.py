@@ -16,8 +16,8 @@ from hubbub.features.listings.models import PAGE_SIZE, Owner, Sort, Window
 from hubbub.site.areas import Link
 from hubbub.site.buttons import block_button, follow_button
 from hubbub.site.lists import list_page
+from hubbub.site.reading.sorting import Sorting, sorting_of
 from hubbub.site.requests import SiteRequest
-from hubbub.site.sorting import Sorting, sorting_of
 from hubbub.site.templating import render
 from hubbub.web.pages import Page, Part
 from hubbub.web.replies import Reply
@@ -58,7 +58,7 @@ async def _profile(
             frame,
             viewer,
             await queries.page(stores, viewer, owner, sorting.order, limit=PAGE_SIZE, after=after),
-            "profile.html",
+            "reading/profile.html",
             slots={"actions": _actions(account)},
             community=profile,
             title=f"u/{account.name}",
@@ -79,7 +79,8 @@ async def _profile(
 def _actions(account: Account) -> list[Part]:
     account_id = account.id
     own, admins = (
-        render("profile_actions.html", account=account, is_own=is_own).encode() for is_own in (True, False)
+        render("reading/profile_actions.html", account=account, is_own=is_own).encode()
+        for is_own in (True, False)
     )
     return [
         lambda reader: own if reader.id == account_id else admins if reader.is_admin else b"",

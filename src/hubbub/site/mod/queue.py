@@ -12,7 +12,7 @@ from hubbub.features.moderation import log, queue, removal
 from hubbub.site.areas import Tab
 from hubbub.site.formats import counted
 from hubbub.site.forms import MAX_DIGITS, Form
-from hubbub.site.mod_pages import Done, View, cursor, link_after, show, submit
+from hubbub.site.mod.views import Done, View, cursor, link_after, show, submit
 from hubbub.site.requests import SiteRequest
 from hubbub.web.replies import Reply
 

@@ -30,7 +30,7 @@ async def _profile_context(request: SiteRequest, viewer: Viewer) -> dict[str, An
 @get("/settings")
 async def profile(request: SiteRequest) -> Reply[Any]:
     viewer = await request.member()
-    return await request.render("settings_profile.html", viewer, **await _profile_context(request, viewer))
+    return await request.render("account/profile.html", viewer, **await _profile_context(request, viewer))
 
 
 @post("/settings", request_max_body_size=None)
@@ -46,7 +46,7 @@ async def save_profile(request: SiteRequest) -> Reply[Any]:
     except Problem as problem:
         viewer = await request.viewer()
         context = await _profile_context(request, viewer)
-        return await request.refuse(form, at_file(problem), "settings_profile.html", viewer, **context)
+        return await request.refuse(form, at_file(problem), "account/profile.html", viewer, **context)
     return request.redirect("/settings", notice="Your profile is saved.")
 
 

@@ -1,0 +1,1 @@
+"""Moderators' pages, and the forms by which members reach them."""

@@ -1,0 +1,1 @@
+"""Writing, editing and voting, and starting a community."""

@@ -1,0 +1,1 @@
+"""The pages that anyone reads: listings, feeds, threads and profiles."""
