@@ -11,6 +11,8 @@ from tests.support.world import in_world
 
 # Every case, in place of a seeded sample.
 FULL = os.environ.get("BAD_INPUT") == "full"
+# A pattern for the routes to try, such as "POST /v1/".
+ONLY = os.environ.get("BAD_INPUT_ROUTES", "")
 SEED = int(os.environ.get("BAD_INPUT_SEED", "1"))
 
 # What a path's parameter names, by the word before it. The first that matches counts.

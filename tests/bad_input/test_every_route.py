@@ -10,7 +10,7 @@ import pytest
 
 from tests.bad_input import odd
 from tests.bad_input.routes import all_routes, forms_by_route
-from tests.bad_input.scene import FULL, SEED
+from tests.bad_input.scene import FULL, ONLY, SEED
 from tests.bad_input.wire import Wire
 from tests.support.client import unique
 
@@ -137,7 +137,7 @@ def test_no_route_gives_a_500(scene):
     routes, chance = all_routes(), random.Random(SEED)
     forms, cursors, unreached = forms_by_route(routes, scene), odd.edge_cursors(), []
     with closing(Wire(scene.site)) as wire:
-        for route in routes:
+        for route in (each for each in routes if re.search(ONLY, str(each))):
             requests, statuses = Requests(scene, route, forms[str(route)], chance), []
             may_be_broken = False
             for case in requests.cases(cursors):

@@ -18,6 +18,8 @@ class Wire:
 
     def send(self, method, target, headers, body=b""):
         """The status and the body. A server may answer, and hang up, before it has read all that was sent."""
+        sent = {name: value[:60] for name, value in headers.items() if isinstance(value, bytes)}
+        asked = f"{method} {target[:150]} {sent} {body!r:.150}"
         for is_last in (False, True):
             try:
                 with suppress(BrokenPipeError, ConnectionResetError):
@@ -25,15 +27,15 @@ class Wire:
                 response = self._connection.getresponse()
                 content = response.read()
                 break
+            except TimeoutError:
+                raise AssertionError(f"No answer to {asked}") from None
             except (ConnectionError, http.client.HTTPException):
                 self._connection.close()
                 if is_last:
                     raise
         if response.status >= 400 and len(body) > 10_000:
             self._connection.close()
-        self.note(
-            response.status, response.getheader("x-request-id"), f"{method} {target[:150]} {body!r:.150}"
-        )
+        self.note(response.status, response.getheader("x-request-id"), asked)
         return response.status, content
 
     def note(self, status, request_id, request):

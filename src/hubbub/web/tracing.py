@@ -56,8 +56,9 @@ class Trace:
         return {"request_id": self.id, "route": route_of(self._scope)}
 
     def end(self) -> None:
-        """A timer that the request started inherits its context, and must not log in its name."""
+        """A timer that the request started inherits its context, and must neither log in its name nor keep it."""
         self._scope = None
+        del self._send
 
 
 class RequestLog:
