@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 import hubbub.runtime.webapp  # noqa: F401 - importing it makes every cursor format
 from hubbub.core import cursors, ids
 from hubbub.core.errors import Invalid
+from hubbub.features.threads.cursors import cursor_for, place_of
+from hubbub.features.threads.walk import Place
 from tests.bad_input.odd import cursor_formats
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
@@ -54,3 +56,10 @@ def test_any_text_is_a_cursor_or_is_refused_by_name(form, text):
         assert refusal.field == "after"
     else:
         assert len(cursors.decode(text)) == 1 + len(struct.pack(form._layout.format, *values))
+
+
+def test_a_negative_id_is_refused_rather_than_written_out_for_ever():
+    with pytest.raises(Invalid, match="cursor"):
+        place_of(cursor_for(Place(-1, ())))
+    with pytest.raises(ValueError, match="negative"):
+        ids.to_base36(-1)

@@ -43,6 +43,8 @@ def time_of(id_: int) -> datetime:
 
 
 def to_base36(number: int) -> str:
+    if number < 0:  # Dividing it would never reach zero.
+        raise ValueError("An id is never negative.")
     text = ""
     while number:
         number, pair = divmod(number, 1296)

@@ -19,6 +19,6 @@ def cursor_for(place: Place) -> str:
 def place_of(cursor: str) -> Place:
     layout = _PLAIN if len(cursor) < 40 else _WITH_HOISTED
     parent, value, id_, *hoisted = layout.unpack(cursor)
-    if math.isnan(value):
+    if parent < 0 or math.isnan(value):
         raise bad_cursor()
     return Place(parent, tuple(dict.fromkeys(filter(None, hoisted))), (value, id_))
