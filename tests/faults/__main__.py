@@ -1,4 +1,4 @@
-"""`python -m tests.faults [crashes] [reads] [overload]`"""
+"""`python -m tests.faults [crashes] [reads] [outages] [overload]`"""
 
 import argparse
 import resource

@@ -15,6 +15,7 @@ from tests.faults.crowd import Crowd
 from tests.faults.load import closed_loop, open_loop, seconds_until_gone
 from tests.faults.rig import send_signal
 from tests.faults.wire import Wire
+from tests.support.waiting import eventually_async
 
 ROUNDS = 20
 WRITES = 100_000
@@ -23,6 +24,8 @@ READ_SECONDS = 60
 KILLS = ("valkey", "worker") * 2
 LEAST_SUCCESS = 0.9995
 GONE_SECONDS = 5
+ONSET_SECONDS = 8
+OUTAGE_SECONDS = 10
 CLIENTS = 256
 WARM_UP_SECONDS = 5
 CAPACITY_SECONDS = 20
@@ -76,6 +79,29 @@ async def reads(rig, seed, scale):
     assert restarts == len(KILLS)
     assert tally.success >= LEAST_SUCCESS
     assert gone <= GONE_SECONDS
+    rig.check()
+
+
+async def outages(rig, seed, scale):
+    """How soon people get their answer, whatever it is, while a store stays away."""
+    requests = _busy_traffic(rig, random.Random(seed))
+    with Wire(rig.port) as wire:
+        for (part, status), how in itertools.product(
+            (("valkey", 200), ("postgres", 503)), ("down", "frozen")
+        ):
+            await _recovered(rig, wire, requests, READ_RATE, time.monotonic())
+            with rig.outage(part, how):
+                first = await open_loop(wire, requests, READ_RATE, ONSET_SECONDS)
+                later = await open_loop(wire, requests, READ_RATE, OUTAGE_SECONDS * scale)
+            ended = time.monotonic()
+
+            async def serves():
+                return (await open_loop(wire, requests, READ_RATE, 0.25)).success == 1
+
+            await eventually_async(serves, RECOVERY_SECONDS)
+            print(f"{part} {how}, the first {ONSET_SECONDS} s: {first}.\n  Later: {later}.")
+            print(f"  All requests succeeded {time.monotonic() - ended:.1f} s after it ended.")
+            assert set(first.statuses) == set(later.statuses) == {status}
     rig.check()
 
 
@@ -152,4 +178,4 @@ async def _recovered(rig, wire, requests, rate, since):
     return time.monotonic() - since
 
 
-DRILLS = {"crashes": crashes, "reads": reads, "overload": overload}
+DRILLS = {"crashes": crashes, "reads": reads, "outages": outages, "overload": overload}

@@ -13,6 +13,7 @@ TICK_SECONDS = 0.005
 MOST_WAITING = 8000
 UNSENT = -1
 WATCH_SECONDS = 8
+PATIENCE_SECONDS = 120
 
 
 class Tally:
@@ -73,7 +74,7 @@ async def until_done(wire, request):
         answer = await wire.send(request)
         return answer if 200 <= answer.status < 300 else None
 
-    return await eventually_async(done, timeout=120)
+    return await eventually_async(done, PATIENCE_SECONDS)
 
 
 async def seconds_until_gone(rig, wire, title):
@@ -93,16 +94,21 @@ async def seconds_until_gone(rig, wire, title):
     async def shows(request):
         return title.encode() in (await wire.send(request)).body
 
-    await asyncio.gather(*(eventually_async(lambda r=r: shows(r), timeout=120) for r in surfaces))
+    await asyncio.gather(*(eventually_async(lambda r=r: shows(r), PATIENCE_SECONDS) for r in surfaces))
     await until_done(
         wire, Request(f"/v1/mod/things/{post}/remove", moderator.token, "POST", {"reason": "Spam"})
     )
     removed_at = time.monotonic()
 
     async def last_seen(request):
-        last = 0.0
-        while (since := time.monotonic() - removed_at) < WATCH_SECONDS:
-            last = since if await shows(request) else last
+        last, is_gone = 0.0, False
+        while (since := time.monotonic() - removed_at) < WATCH_SECONDS or not is_gone:
+            assert since < PATIENCE_SECONDS, f"{request.path} still shows it, or does not answer"
+            answer = await wire.send(request)
+            if title.encode() in answer.body:
+                last, is_gone = since, False
+            elif answer.status in (200, 404):  # A refusal proves nothing.
+                is_gone = True
             await asyncio.sleep(0.1)
         return last
 

@@ -97,6 +97,16 @@ class Rig:
         finally:
             send_signal(pids, signal.SIGCONT)
 
+    @contextmanager
+    def outage(self, part, how):
+        """The part is "frozen" or "down" for the block."""
+        pids = eventually(lambda: self.pids(part))
+        # The supervisor would restart a dead part at once.
+        with self.frozen(pids if how == "frozen" else self.pids("supervisor")):
+            if how == "down":
+                send_signal(pids, signal.SIGKILL)
+            yield
+
     def flush_valkey(self):
         with redis.Redis.from_url(self.settings.valkey_url) as client:
             client.flushall()

@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import pytest
 
@@ -23,18 +23,6 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds processes
 def rig(tmp_path_factory):
     with Rig(tmp_path_factory.mktemp("outages"), members=10) as rig:
         yield rig
-
-
-@contextmanager
-def outage(rig, part, how):
-    pids = eventually(lambda: rig.pids(part))
-    if how == "frozen":
-        with rig.frozen(pids):
-            yield
-    else:
-        with rig.frozen(rig.pids("supervisor")):  # Or it would end the outage at once.
-            send_signal(pids, signal.SIGKILL)
-            yield
 
 
 def at_once(rig, requests):
@@ -67,7 +55,7 @@ def test_the_site_works_without_valkey(rig, how):
     wait_until_well(rig)
     community = rig.communities[0]
     with Client(rig.serve.url, *rig.logins[1]) as author, Client(rig.serve.url) as visitor:
-        with outage(rig, "valkey", how):
+        with rig.outage("valkey", how):
             assert not not_ok(rig, every_read(rig))
             name = unique()
             expect(rig.serve.sign_up(name), 201)
@@ -100,7 +88,7 @@ def test_without_postgres_everything_is_refused_and_then_comes_back(rig, how):
         Request("/v1/posts", token, "POST", {"kind": "text", "title": text, "body": text}),
         Request("/v1/accounts", None, "POST", {"username": text, "password": PASSWORD}),
     ]
-    with outage(rig, "postgres", how):
+    with rig.outage("postgres", how):
         for answer in at_once(rig, writes * 10):
             assert (answer.status, b"retry-after" in answer.head) == (503, True), answer
 

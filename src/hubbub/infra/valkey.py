@@ -74,7 +74,7 @@ class Valkey:
         self._client.response_callbacks.clear()
         self._db = db
         self._site_key = ""
-        self._breaker = Breaker("valkey", lambda: self._client.execute_command("PING"))
+        self._breaker = Breaker("valkey", self._client.ping)
         self._generation = ("", 0.0)
         self._asking: SingleFlight[None, str] = SingleFlight()
 
