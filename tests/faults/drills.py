@@ -101,7 +101,9 @@ async def outages(rig, seed, scale):
             await eventually_async(serves, RECOVERY_SECONDS)
             print(f"{part} {how}, the first {ONSET_SECONDS} s: {first}.\n  Later: {later}.")
             print(f"  All requests succeeded {time.monotonic() - ended:.1f} s after it ended.")
-            assert set(first.statuses) <= {200, status}  # A shared page outlasts the database by 2 s.
+            assert set(first.statuses) <= {200, status}
+            # Only what is the same for everyone outlasts the database, by 2 s.
+            assert status == 200 or all(path.endswith(".rss") for _, path in first.served), first.served
             assert set(later.statuses) == {status}
     rig.check()
 

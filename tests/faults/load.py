@@ -20,11 +20,14 @@ class Tally:
     def __init__(self):
         self.statuses = Counter()
         self.seconds = []
+        self.served = set()  # (method, path)
 
     async def send(self, wire, request):
         began = time.monotonic()
         status = (await wire.send(request)).status
         self.statuses[200 if status == 201 else status] += 1
+        if status in (200, 201):
+            self.served.add((request.method, request.path))
         self.seconds.append(time.monotonic() - began)
 
     @property
