@@ -14,9 +14,10 @@ EXPIRED_AT_ONCE = 2000
 
 async def deliver(batch: Batch) -> None:
     refs = {(ref[0], ref[1]) for ref in batch.of(CHANGED)}
-    new = await sending.announce(batch.conn, refs)
+    hidden = await settling.hidden_about(batch.stores, batch.conn, refs)
+    await sending.announce(batch.conn, refs)
     await sending.announce_follows(batch)
-    await settling.settle_items(batch.stores, batch.conn, [r for r in refs if (r[1] or r[0]) not in new])
+    await notices.dismiss(batch.conn, hidden)
 
 
 async def expire(stores: Stores) -> None:
@@ -31,4 +32,4 @@ async def expire(stores: Stores) -> None:
 
 
 CONSUMERS = [Consumer("inbox", deliver, pace=0.5)]
-JOBS = [Job("watch inboxes", 1, settling.watch), Job("expire notices", 3600, expire)]
+JOBS = [Job("watch inboxes", 2, settling.watch), Job("expire notices", 3600, expire)]

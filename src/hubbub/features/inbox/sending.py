@@ -31,16 +31,15 @@ _KINDS_BY_TOPIC = {
 }
 
 
-async def announce(conn: Connection, refs: Iterable[Sequence[int]]) -> set[int]:
-    """Sends the replies and mentions of the items that others can see for the first time, and returns their ids."""
+async def announce(conn: Connection, refs: Iterable[Sequence[int]]) -> None:
+    """Sends the replies and mentions of the items that others can see for the first time."""
     oldest = first_id_at(time.time() - NEWS_FOR.total_seconds())
     # Imported and sample items have backdated ids, so they are passed over without a read.
     recent = [ref for ref in refs if (id_ := ref[1] or ref[0]) >= oldest and not id_ & BACKDATED_SERIALS]
     listed = {id_: thing for id_, thing in (await things.load(conn, recent)).items() if thing.listed}
     if not listed:
-        return set()
-    new = await store.first_announced(conn, listed)
-    items = [listed[id_] for id_ in sorted(new)]
+        return
+    items = [listed[id_] for id_ in await store.first_announced(conn, listed)]
     wanted = await _recipients(conn, items)
     viewers = await load_viewers(conn, {account_id for account_id, _ in wanted})
     homes = await communities.by_ids(conn, {listed[id_].community_id for _, id_ in wanted})
@@ -51,7 +50,6 @@ async def announce(conn: Connection, refs: Iterable[Sequence[int]]) -> set[int]:
         if viewer and home and account_id != thing.author_id and is_news(viewer, Card(thing, home, None, {})):
             sent.append(Notice(account_id, kind, "", "", *thing.ref, thing.author_id, home.id))
     await notices.send(conn, sorted(sent, key=lambda notice: notice.comment_id or notice.post_id))
-    return new
 
 
 async def _recipients(conn: Connection, items: Collection[Thing]) -> dict[tuple[int, int], str]:

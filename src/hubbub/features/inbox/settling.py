@@ -11,6 +11,7 @@ from hubbub.features.access.standing import load_viewers
 from hubbub.features.inbox import models, sending
 from hubbub.features.inbox.visibility import entries_of
 from hubbub.features.notices import store as notices
+from hubbub.features.notices.models import Delivered
 from hubbub.infra.postgres import Connection, columns
 from hubbub.infra.stores import Stores
 
@@ -33,10 +34,9 @@ _ANSWERED = """
 """
 
 
-async def settle_items(stores: Stores, conn: Connection, refs: Collection[Sequence[int]]) -> None:
-    if refs:
-        about = "post_id <> 0 AND (post_id, comment_id) IN (SELECT * FROM unnest($3::bigint[], $4::bigint[]))"
-        await _settle(stores, conn, about, *columns(refs))
+async def hidden_about(stores: Stores, conn: Connection, refs: Collection[Sequence[int]]) -> list[Delivered]:
+    about = "post_id <> 0 AND (post_id, comment_id) IN (SELECT * FROM unnest($3::bigint[], $4::bigint[]))"
+    return await _hidden(stores, conn, about, *columns(refs)) if refs else []
 
 
 async def watch(stores: Stores) -> None:
@@ -49,18 +49,21 @@ async def watch(stores: Stores) -> None:
         if shut != set(was_shut):
             await conn.execute("UPDATE inbox_watch SET shut = $1 WHERE single", shut)
         touched = await conn.fetch(_TOUCHED, looked_at)
+        hidden = await _hidden(stores, conn, _ANSWERED)
         if readers := [row[0] for row in touched if row[1]]:
-            await _settle(stores, conn, "account_id = ANY ($3::bigint[])", readers)
+            hidden += await _hidden(stores, conn, "account_id = ANY ($3::bigint[])", readers)
         if actors := [row[0] for row in touched]:
             by = "actor_id = ANY ($3::bigint[]) AND kind = ANY ($4::text[])"
-            await _settle(stores, conn, by, actors, models.ABOUT_PEOPLE)
+            hidden += await _hidden(stores, conn, by, actors, models.ABOUT_PEOPLE)
         if places := [*map(abs, shut.difference(was_shut)), *(row[0] for row in touched if row[2])]:
-            await _settle(stores, conn, "community_id = ANY ($3::bigint[])", places)
-        await _settle(stores, conn, _ANSWERED)
+            hidden += await _hidden(stores, conn, "community_id = ANY ($3::bigint[])", places)
+        # Last, since these lock the readers' accounts until the commit.
+        await notices.dismiss(conn, hidden)
         await sending.announce_join_requests(conn, looked_at - COMMIT_LAG)
 
 
-async def _settle(stores: Stores, conn: Connection, condition: str, *args: object) -> None:
+async def _hidden(stores: Stores, conn: Connection, condition: str, *args: object) -> list[Delivered]:
+    """Of the unread notices that meet the condition."""
     hidden, after = [], 0
     while unread := await notices.unread_where(conn, condition, *args, after=after, limit=AT_ONCE):
         readers = await load_viewers(conn, {each.notice.account_id for each in unread})
@@ -69,4 +72,4 @@ async def _settle(stores: Stores, conn: Connection, condition: str, *args: objec
         if len(unread) < AT_ONCE:
             break
         after = unread[-1].id
-    await notices.dismiss(conn, hidden)
+    return hidden

@@ -108,8 +108,14 @@ async def expire(conn: Connection, age: timedelta, limit: int) -> int:
 
 
 async def erase_some(conn: Connection, account_id: int, limit: int) -> int:
-    """Deletes some of the notices to an account, and returns how many."""
-    return await _delete_some(conn, "account_id = $2", limit, account_id)
+    """Deletes some of the notices to an account and of its follows and requests, and returns how many."""
+    received = await _delete_some(conn, "account_id = $2", limit, account_id)
+    return received or await _delete_some(conn, "actor_id = $2 AND post_id = 0", limit, account_id)
+
+
+async def withdraw_in(conn: Connection, conversation_ids: Iterable[int]) -> None:
+    """Deletes every notice about these conversations."""
+    await _delete(conn, "conversation_id", "$1::bigint[]", ((id_,) for id_ in conversation_ids))
 
 
 async def _delete_some(conn: Connection, condition: str, limit: int, value: object) -> int:

@@ -1,0 +1,26 @@
+"""Turns an account into a blank. Its row stays, so that what it leaves behind has an author who is nobody."""
+
+from hubbub.features.accounts import safety, store
+from hubbub.infra.postgres import Connection
+
+
+async def close(conn: Connection, account_id: int) -> None:
+    """The name stays taken, so that nobody can pass for its owner, but it no longer leads to this account."""
+    await conn.execute(
+        """
+        WITH closed AS (
+            UPDATE accounts SET state = 'deleted', name = '', is_admin = false, password_hash = NULL, attrs = '{}'
+            WHERE id = $1 RETURNING old.name
+        )
+        UPDATE account_names SET account_id = 0 WHERE name = (SELECT lower(name COLLATE "C") FROM closed)
+        """,
+        account_id,
+    )
+    await safety.forget(conn, account_id)
+    await store.touch(conn, account_id)
+
+
+async def erase_rest(conn: Connection, account_id: int) -> None:
+    await close(conn, account_id)
+    for table in ("karma", "idempotency_keys"):
+        await conn.execute(f"DELETE FROM {table} WHERE account_id = $1", account_id)
