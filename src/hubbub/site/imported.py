@@ -9,10 +9,10 @@ from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import logins, safety
 from hubbub.features.accounts import store as accounts
 from hubbub.features.privacy import imported
-from hubbub.site.account_safety import UNSTORED
+from hubbub.site.account.recovery import dead_link
+from hubbub.site.account.safety import UNSTORED
 from hubbub.site.areas import Tab
 from hubbub.site.forms import Form
-from hubbub.site.recovery import dead_link
 from hubbub.site.requests import SiteRequest
 from hubbub.web.replies import Reply
 

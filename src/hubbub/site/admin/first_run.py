@@ -10,8 +10,8 @@ from hubbub.features.accounts import admins
 from hubbub.features.membership.actions import NewCommunity, create_community
 from hubbub.features.siteadmin import configuration
 from hubbub.site.account.entrance import client_of
+from hubbub.site.account.recovery import dead_link
 from hubbub.site.admin.parsing import site_changes
-from hubbub.site.recovery import dead_link
 from hubbub.site.requests import SiteRequest
 from hubbub.web.replies import Reply
 

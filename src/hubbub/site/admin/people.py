@@ -10,7 +10,7 @@ from hubbub.features.accounts import store as accounts
 from hubbub.features.accounts import two_factor
 from hubbub.features.siteadmin import admission, members
 from hubbub.features.siteadmin.roster import Group
-from hubbub.site.account_safety import UNSTORED
+from hubbub.site.account.safety import UNSTORED
 from hubbub.site.admin.settings import current_site
 from hubbub.site.areas import Link, Tab
 from hubbub.site.formats import counted
