@@ -5,10 +5,12 @@ import httpx
 import pytest
 
 from hubbub.features.accounts import tokens
+from hubbub.features.backup import read_only
 from hubbub.features.cards import loader
 from hubbub.features.feeds import home
 from hubbub.features.membership.actions import join
 from hubbub.infra import valkey
+from hubbub.infra.stores import Stores
 from hubbub.runtime.webapp import create_app
 from hubbub.web import page_cache
 
@@ -46,6 +48,8 @@ def counts(monkeypatch):
     monkeypatch.setattr(home, "RANKS_SECONDS", 0)
     monkeypatch.setattr(page_cache, "TRUST_SECONDS", 3600)
     monkeypatch.setattr(valkey, "GENERATION_SECONDS", 3600)
+    monkeypatch.setattr(read_only, "TRUSTED_SECONDS", 3600)
+    monkeypatch.setattr(Stores, "every", lambda *_: None)
     return counted
 
 

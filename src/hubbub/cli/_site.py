@@ -10,14 +10,20 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from hubbub.cli._options import load_settings
+from hubbub.features.backup.read_only import WriteGate
 from hubbub.infra.stores import Stores, open_stores
 from hubbub.runtime.servers import running_servers
 
 
 @asynccontextmanager
-async def open_site(data: Path | None) -> AsyncIterator[Stores]:
-    """Open, migrated stores, on a running site's servers or else on ones that run for this block."""
+async def open_site(data: Path | None, *, writes: bool = True) -> AsyncIterator[Stores]:
+    """Open, migrated stores, on a running site's servers or else on ones that run for this block.
+
+    A command that `writes` what a move would lose is refused while the site is read-only.
+    """
     with running_servers(load_settings(data)) as servers:
         await servers.migrate()
         async with open_stores(servers.settings) as stores:
+            if writes:
+                await stores.part(WriteGate).before_writing()
             yield stores

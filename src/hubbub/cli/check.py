@@ -10,7 +10,7 @@ from hubbub.core.errors import Problem
 
 
 async def command(*, data: Data = None) -> None:
-    async with open_site(data) as stores:
+    async with open_site(data, writes=False) as stores:
         drifted = await go_through(stores, repair=False, rest=0)
     if drifted:
         raise Problem(f"Drift found: {drifted:,}. `hubbub rebuild` repairs it.")

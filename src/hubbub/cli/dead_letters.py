@@ -21,7 +21,7 @@ command = App(name="dead-letters", help=__doc__)
 @command.command(name="list")
 async def show(*, queue: Queue = None, limit: Limit = 100, data: Data = None) -> None:
     """Show parked events and their errors, oldest first."""
-    async with open_site(data) as stores:
+    async with open_site(data, writes=False) as stores:
         letters = await dead_letters.oldest(stores.db, limit, queue)
         total = await dead_letters.count(stores.db, queue)
     for letter in letters:
@@ -33,6 +33,6 @@ async def show(*, queue: Queue = None, limit: Limit = 100, data: Data = None) ->
 @command.command
 async def retry(*, queue: Queue = None, data: Data = None) -> None:
     """Give parked events back to the worker."""
-    async with open_site(data) as stores:
+    async with open_site(data, writes=False) as stores:
         count = await dead_letters.retry(stores.db, queue)
     print(f"Given back to the worker: {count:,}." if count else "No events are parked.")

@@ -16,6 +16,6 @@ async def command(
     throttle: Annotated[bool, Parameter(help="Rest half the time, to leave room for the site.")] = True,
     data: Data = None,
 ) -> None:
-    async with open_site(data) as stores:
+    async with open_site(data, writes=False) as stores:
         repaired = await go_through(stores, repair=True, rest=REST if throttle else 0)
     print(f"Repaired: {repaired:,}." if repaired else "Nothing had drifted.")
