@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 from typing import NamedTuple
 
 from hubbub.runtime.webapp import create_app
+from hubbub.web.write_gate import SWITCH_PATH
 
 _FORM_FIELD = re.compile(r'form\.(?:text|texts|checked|number)\("(\w+)"')
 _QUERY_FIELD = re.compile(r'query_params\.get\("(\w+)"')
@@ -60,7 +61,8 @@ def all_routes():
                         is_form and handler.request_max_body_size is None,
                     )
                 )
-    return sorted(found, key=str)
+    # Switching to read-only takes seconds each time, and rightly turns every later write into a 503.
+    return sorted((each for each in found if each.path != SWITCH_PATH), key=str)
 
 
 class _Forms(HTMLParser):

@@ -9,8 +9,8 @@ from tests.support import media
 from tests.support.client import PASSWORD, expect, unique
 from tests.support.world import in_world
 
-# Every case, in place of a seeded sample.
-FULL = os.environ.get("BAD_INPUT") == "full"
+# For a long run, the share of all cases to try: 1 is every one. Unset, each field gets one or two.
+SHARE = float(os.environ.get("BAD_INPUT", "0"))
 # A pattern for the routes to try, such as "POST /v1/".
 ONLY = os.environ.get("BAD_INPUT_ROUTES", "")
 SEED = int(os.environ.get("BAD_INPUT_SEED", "1"))

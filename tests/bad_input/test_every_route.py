@@ -10,7 +10,7 @@ import pytest
 
 from tests.bad_input import odd
 from tests.bad_input.routes import all_routes, forms_by_route
-from tests.bad_input.scene import FULL, ONLY, SEED
+from tests.bad_input.scene import ONLY, SEED, SHARE
 from tests.bad_input.wire import Wire
 from tests.support.client import unique
 
@@ -43,8 +43,8 @@ class Requests:
         self.forms = forms[:FORMS_A_ROUTE] or [dict.fromkeys(route.form)]
 
     def some(self, values, always=None, share=1.0):
-        if FULL:
-            return values
+        if SHARE:
+            return [each for each in values if each == always or self.chance.random() < SHARE]
         return [
             each for each in (always, self.chance.choice(values)) if each and self.chance.random() < share
         ]
@@ -60,7 +60,7 @@ class Requests:
             for value in self.some(odd.TEXT) + (self.some(cursors) if name == "after" else []):
                 yield {"query": {name: value}}
         for name, start in odd.HEADERS.items():
-            for _ in range(2 if FULL else self.chance.random() < 0.1):
+            for _ in range(self.chance.random() < max(SHARE, 0.1)):
                 value = self.chance.choice((start, b"")) + self.chance.choice(odd.HEADER_TEXT)
                 yield {"headers": {name: value}}
         if route.method != "GET":
@@ -132,7 +132,7 @@ class Requests:
         return wire.send(route.method, target, headers, body)[0]
 
 
-@pytest.mark.timeout(3600 if FULL else 300)
+@pytest.mark.timeout(7200 if SHARE else 300)
 def test_no_route_gives_a_500(scene):
     routes, chance = all_routes(), random.Random(SEED)
     forms, cursors, unreached = forms_by_route(routes, scene), odd.edge_cursors(), []

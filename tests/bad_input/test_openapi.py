@@ -12,10 +12,10 @@ from hypothesis import HealthCheck, Phase, strategies
 from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode
 
-from tests.bad_input.scene import FULL, SEED
+from tests.bad_input.scene import SEED, SHARE
 from tests.bad_input.wire import SECONDS_TO_ANSWER, Wire
 
-EXAMPLES = 40 if FULL else 5
+EXAMPLES = max(round(30 * SHARE), 5)
 # Working out how to make an operation's requests costs more than sending them, so the short run takes a few.
 OPERATIONS_SAMPLED = 20
 SHARE_MADE_REAL = 0.8
@@ -52,14 +52,14 @@ def make_real(case, scene, chance):
             case.body[name] = scene.value(name, value)
 
 
-@pytest.mark.timeout(3600 if FULL else 300)
+@pytest.mark.timeout(7200 if SHARE else 300)
 def test_no_operation_gives_a_500(scene):
     chance = random.Random(SEED)
     schema = schemathesis.openapi.from_dict(scene.admin.read("/openapi.json"))
     operations = [each.ok() for each in schema.get_all_operations()]
     with closing(Wire(scene.site)) as wire, requests.Session() as session:
         session.trust_env = False
-        for operation in operations if FULL else chance.sample(operations, OPERATIONS_SAMPLED):
+        for operation in operations if SHARE else chance.sample(operations, OPERATIONS_SAMPLED):
             for mode in GenerationMode:
                 for case in generated(operation, mode):
                     make_real(case, scene, chance)
