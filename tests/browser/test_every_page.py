@@ -17,6 +17,7 @@ UNLINKED = {
     "/signup/waiting",
     "/reset/{ticket}",
     "/verify-email/{ticket}",
+    "/claim/{ticket}",
     "/robots.txt",
     "/sitemap.xml",
     "/sitemap-communities.xml",

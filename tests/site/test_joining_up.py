@@ -73,3 +73,8 @@ def test_a_post_read_on_the_site_leaves_the_best_feed(site):
     eventually(lambda: post["id"] in post_ids(html(on_site(reader), "/best")))
     html(on_site(reader), post["permalink"])
     eventually(lambda: post["id"] not in post_ids(html(on_site(reader), "/best")))
+
+
+def test_the_admins_overview_warns_of_a_faulty_setup(site):
+    page = on_site(site.admin()).get("/admin/", headers={"X-Real-IP": "192.0.2.1"}).text
+    assert "X-Real-IP header is ignored" in page

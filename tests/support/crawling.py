@@ -14,6 +14,10 @@ VISITS_PER_KIND = 3
 VISITS_PER_HUB = 12
 HUBS = ("/r/{name}", "/u/{name}", "/r/{name}/comments/{id}", "/do/{id}")
 TYPED = "garden"
+# Sent in this order after the rest, since they take things away.
+SENT_LAST = ("delete", "purge", "revoke", "logout")
+# It would make every later form fail. Its own test presses it.
+NOT_SENT = ("/admin/backups/read-only",)
 
 _LINKS = {"a": "href", "link": "href", "img": "src", "script": "src", "video": "src"}
 
@@ -105,10 +109,11 @@ class Crawl:
     def send_forms(self):
         """Presses each kind of button once, which changes the site. Returns the routes that it sent to."""
         sent = set()
-        last = ("delete", "purge", "revoke", "logout")
         for (route, button), source in sorted(
-            self._forms.items(), key=lambda pair: [word in str(pair[0]) for word in reversed(last)]
+            self._forms.items(), key=lambda pair: [word in str(pair[0]) for word in reversed(SENT_LAST)]
         ):
+            if route in NOT_SENT:
+                continue
             # Read again, since an earlier form may have taken this one's subject away.
             for each in Markup(source, self.client.get(source).text).sendings:
                 if (route_of(each.address, "POST") or each.address, each.button) == (route, button):

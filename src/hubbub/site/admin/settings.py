@@ -11,6 +11,7 @@ from hubbub.features.siteadmin import configuration, overview
 from hubbub.features.sitewide import pages
 from hubbub.features.sitewide import store as sitewide
 from hubbub.infra import mail
+from hubbub.site.admin.alerts import alerts
 from hubbub.site.admin.parsing import site_changes
 from hubbub.site.areas import Link, Tab
 from hubbub.site.requests import SiteRequest
@@ -31,6 +32,7 @@ async def front(request: SiteRequest) -> Reply[Any]:
         "admin/overview.html",
         viewer,
         counts=await overview.overview(request.stores, viewer),
+        alerts=await alerts(request),
         most=overview.MOST_COUNTED,
         can_mail=mail.can_send(settings),
         has_mail_server=bool(settings.smtp_url),
