@@ -10,6 +10,7 @@ from hubbub.core.ids import MAX_ID
 from hubbub.features.access.queries import community_to_moderate
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import store as accounts
+from hubbub.features.moderation import bot, quoting
 from hubbub.features.modlog import store as modlog
 from hubbub.features.things.models import Ref
 from hubbub.infra.stores import Stores
@@ -98,6 +99,11 @@ async def read_log(
         )
         for entry in entries[:limit]
     ]
+    of_rules = [(line, line.ref) for line in lines if line.ref and line.reason and line.moderator == bot.NAME]
+    gone = await quoting.withdrawn(stores.db, (ref for _, ref in of_rules))
+    for line, ref in of_rules:
+        if ref in gone:
+            line.reason = ""
     return lines, _CURSOR.pack(lines[-1].id) if len(entries) > limit else None
 
 

@@ -17,6 +17,7 @@ from hubbub.features.accounts.rules import name_key
 from hubbub.features.communities import roles
 from hubbub.features.communities import store as communities
 from hubbub.features.communities.models import Community
+from hubbub.features.moderation import quoting
 from hubbub.features.notices import conversations
 from hubbub.features.notices import store as notices
 from hubbub.features.notices.models import Conversation, Message, Notice
@@ -157,7 +158,7 @@ async def mailbox(
         )
     last = found[limit - 1] if len(found) > limit else None
     cursor = _CURSOR.pack(number_of(last.updated_at), last.id) if last else None
-    return Mailbox(await _headings(stores.db, found[:limit]), cursor)
+    return Mailbox(await _headings(stores.db, await _standing(stores.db, found[:limit])), cursor)
 
 
 async def tell_moderators(
@@ -200,11 +201,17 @@ async def _open(sql: Sql, viewer: Viewer, name: str, id_: str) -> tuple[Conversa
     """Also says whether the viewer moderates. A member keeps their conversation when they lose access."""
     community = (await communities.by_names(sql, [name])).get(name_key(name))
     conversation = await conversations.find(sql, community.id, from_base36(id_) or 0) if community else None
-    if community is not None and conversation is not None:
+    if community is not None and conversation is not None and await _standing(sql, [conversation]):
         as_moderator = gate.refusal_to_moderate(viewer, community) is None
         if as_moderator or conversation.member_id == viewer.id:
             return conversation, community, as_moderator
     raise NotFound("conversation")
+
+
+async def _standing(sql: Sql, found: list[Conversation]) -> list[Conversation]:
+    """Without those about a deleted item. The worker deletes them, and may not have done so yet."""
+    gone = await quoting.withdrawn(sql, (Ref(each.post_id, each.comment_id) for each in found))
+    return [each for each in found if Ref(each.post_id, each.comment_id) not in gone]
 
 
 async def _headings(sql: Sql, found: list[Conversation]) -> list[Heading]:
