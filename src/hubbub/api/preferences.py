@@ -139,7 +139,7 @@ async def save(request: ApiRequest, id: str) -> None:
 
 @delete("/v1/me/saved/{id:str}", summary="Unsave a post or a comment")
 async def unsave(request: ApiRequest, id: str) -> None:
-    await kept.unsave(request.stores, await request.member(), await locate(request.stores.db, id))
+    await kept.unsave(request.stores, await request.member(), id)
 
 
 async def _preferences(request: ApiRequest) -> Reply[Preferences]:

@@ -1,11 +1,14 @@
 """Saving items, and the lists of what a member saved or hid."""
 
-from hubbub.core.errors import Conflict
+from contextlib import suppress
+
+from hubbub.core.errors import Conflict, NotFound
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.cards import queries as cards
 from hubbub.features.cards.models import CardPage
 from hubbub.features.preferences import paging, store
 from hubbub.features.things.models import Ref, Thing
+from hubbub.features.things.queries import locate
 from hubbub.infra.postgres import Row
 from hubbub.infra.stores import Stores
 
@@ -19,8 +22,10 @@ async def save(stores: Stores, viewer: Viewer, ref: Ref) -> None:
             raise Conflict(f"You can save at most {MAX_SAVES:,} items. Unsave some first.")
 
 
-async def unsave(stores: Stores, viewer: Viewer, ref: Ref) -> None:
-    await store.remove_save(stores.db, viewer.id, ref)
+async def unsave(stores: Stores, viewer: Viewer, public_id: str) -> None:
+    """Works for an item that the viewer can no longer open, so it must not tell that from a missing one."""
+    with suppress(NotFound):
+        await store.remove_save(stores.db, viewer.id, await locate(stores.db, public_id))
 
 
 async def saved(stores: Stores, viewer: Viewer, *, limit: int, after: str | None = None) -> CardPage[Thing]:

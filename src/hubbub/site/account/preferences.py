@@ -28,7 +28,7 @@ async def save(request: SiteRequest, id: str) -> Reply[Any]:
 
 @post("/do/{id:str}/unsave")
 async def unsave(request: SiteRequest, id: str) -> Reply[Any]:
-    await kept.unsave(request.stores, await request.member(), await locate(request.stores.db, id))
+    await kept.unsave(request.stores, await request.member(), id)
     return await _back_to_item(request, id)
 
 

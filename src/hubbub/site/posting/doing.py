@@ -68,7 +68,7 @@ async def reply_form(request: SiteRequest, id: str) -> Reply[Any]:
 async def reply(request: SiteRequest, id: str) -> Reply[Any]:
     stores, viewer, form = request.stores, await request.member(), await request.read_form()
     try:
-        parent = await locate(stores.db, id)
+        parent = (await _open(request, viewer, id)).thing.ref
         ref = await submit_comment(
             stores, viewer, parent.post_id, NewComment(form.text("body"), id), form.key
         )
