@@ -53,7 +53,9 @@ class Asker:
         values = {"me": person.name, "fresh": unique(), "password": PASSWORD, "last_tick": LAST_TICK} | values
 
         def filled(text):
-            return BLANK.sub(lambda blank: blank[1][1:] if blank[1][0] == "=" else str(values[blank[1]]), text)
+            return BLANK.sub(
+                lambda blank: blank[1][1:] if blank[1][0] == "=" else str(values[blank[1]]), text
+            )
 
         address, body, headers = filled(route.address), filled(route.body), dict(headers)
         if person.token and route.is_api:

@@ -52,6 +52,7 @@ class Person:
     moderates: bool = False
     admitted: set = field(default_factory=set)
     joined: set = field(default_factory=set)
+    follows: set = field(default_factory=set)
     profile: Place | None = None
 
     @classmethod
@@ -114,17 +115,19 @@ class Subject(NamedTuple):
 
     def missing_for(self, person):
         values = dict(self.values)
+        if not self.item:
+            return values | {"community": "nowhere"}
         if not reads(person, self.place):
-            values |= {"community": "nowhere", "post": "p_1missing"}
-        if self.item:
-            values |= {"thing": f"{self.item.id[0]}_1missing", "media": "1missing"}
-            values["post" if self.item.is_post else "comment"] = values["thing"]
-        return values
+            values["post"] = "p_2missing"
+        values |= {"thing": f"{self.item.id[0]}_1missing", "media": "1missing"}
+        return values | {"post" if self.item.is_post else "comment": values["thing"]}
 
 
 def values_of(item):
     own = {"thing": item.id, "post": item.post_id, "community": "plaza"}
-    return own | ({"media": item.media} if item.media else {}) | ({} if item.is_post else {"comment": item.id})
+    return (
+        own | ({"media": item.media} if item.media else {}) | ({} if item.is_post else {"comment": item.id})
+    )
 
 
 class Scene:
@@ -188,6 +191,7 @@ class Scene:
         owner.do("PATCH", "/v1/me/preferences", private=True)
         for role in set(REGULARS) - {"member"}:
             owner.do("DELETE", f"/v1/me/followers/{self[role].name}")
+            self[role].follows.remove(owner.name)
         owner.admitted.add(owner.name)
         self["member"].admitted.add(owner.name)
         self.backroom.is_private = owner.profile.is_private = True
@@ -231,7 +235,9 @@ class Scene:
             moderator.do("PUT", f"{tools}/members/{person.name}")
             person.admitted.add(place.name)
         letter = dict.fromkeys(("subject", "body"), place.secrets["mail"])
-        place.mail = member.do("POST", f"/v1/communities/{place.name}/modmail", **letter)["conversation"]["id"]
+        place.mail = member.do("POST", f"/v1/communities/{place.name}/modmail", **letter)["conversation"][
+            "id"
+        ]
 
     def _befriend(self):
         for person in (*self.people.values(), *self.authors.values()):
@@ -243,6 +249,7 @@ class Scene:
                     person.client.join(name)
                 for author in self.authors.values():
                     person.do("PUT", f"/v1/users/{author.name}/followers/me")
+                    person.follows.add(author.name)
 
     def _body(self, item):
         return f"{item.words['body']} everywhere " + " ".join(f"u/{self[role].name}" for role in REGULARS)

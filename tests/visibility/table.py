@@ -65,7 +65,11 @@ SHOWS = {
     "custom": lambda person, item, subject: (
         item.is_post and not item.place.is_profile and lists(person, item)
     ),
-    "followed": lambda person, item, subject: person.is_regular and item.is_post and lists(person, item),
+    "followed": lambda person, item, subject: (
+        item.is_post and item.author.name in person.follows and lists(person, item)
+    ),
+    # A member's best feed leaves out what they have seen.
+    "popular": lambda person, item, subject: not person.is_logged_in and SHOWS["all"](person, item, subject),
     "mentions": lambda person, item, subject: person.is_regular and lists(person, item),
     "saved": lambda person, item, subject: person.is_regular and opens(person, item),
     "hidden": lambda person, item, subject: person.hid(item) and opens(person, item),

@@ -181,5 +181,8 @@ def test_one_address_gives_each_their_own_view(site):
         with on_site(client) as browser:
             page = browser.get(post["permalink"])
         assert [each for each in (up, down) if each.name in page.text] == ([client] if vote else [])
-        assert ["name=up value=undo" in page.text, "name=down value=undo" in page.text] == [vote > 0, vote < 0]
+        assert ["name=up value=undo" in page.text, "name=down value=undo" in page.text] == [
+            vote > 0,
+            vote < 0,
+        ]
         assert ("public" in page.headers["cache-control"]) == (not vote)

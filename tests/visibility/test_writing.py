@@ -75,7 +75,9 @@ class Workshop:
 
     def prepare(self, route):
         """The least of those who may use the route, and values for its blanks."""
-        person = {"anyone": Person("visitor"), "admin": self.admin, "moderator": self.moderator}.get(route.who)
+        person = {"anyone": Person("visitor"), "admin": self.admin, "moderator": self.moderator}.get(
+            route.who
+        )
         person = person or Person.of("member", self.site.member())
         values = {"pawn": self.site.member().name} if "pawn" in route.blanks else {}
         if route.blanks & {"community", "thing", "post", "comment"}:
