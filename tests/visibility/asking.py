@@ -1,7 +1,9 @@
 """Sends a line of the table as one person. The matrix makes thousands of requests, so the client is a bare one."""
 
+import io
 import re
 import threading
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection, HTTPMessage
 from typing import NamedTuple
@@ -67,7 +69,7 @@ class Asker:
         elif route.method != "GET":
             headers["Content-Type"] = "application/" + ("json" if route.is_api else "x-www-form-urlencoded")
         response = self._send(route.method, address, body.encode() or None, headers)
-        text = response.headers.get("location", "") + response.read().decode(errors="replace")
+        text = response.headers.get("location", "") + _content(response).decode(errors="replace")
         return Answer(f"{route.method} {address} {body}".strip(), response.status, response.headers, text)
 
     def close(self):
@@ -86,6 +88,14 @@ class Asker:
             headers["Connection"] = "close"
         connection.request(method, address, body, headers)
         return connection.getresponse()
+
+
+def _content(response):
+    body = response.read()
+    if response.headers.get_content_type() != "application/zip":
+        return body
+    with zipfile.ZipFile(io.BytesIO(body)) as archive:
+        return b"".join(name.encode() + archive.read(name) for name in archive.namelist())
 
 
 def _multipart(query):

@@ -15,9 +15,9 @@ def marks_in(answer, route, person, item):
 def leaks(scene, answer, route, person, subject):
     # Whatever a shared cache may keep is as good as shown to everyone.
     reader = scene.visitor if answer.may_be_shared and route.method == "GET" else person
-    sees_stored = "stored" in route.notes and route.allows(person, subject)
+    sees_stored = "stored" in route.notes and person.is_admin
     for item in scene.items:
-        if opens(reader, item) or (sees_stored and (person.is_admin or person is item.author)):
+        if opens(reader, item) or sees_stored or ("export" in route.notes and person is item.author):
             continue
         if parts := marks_in(answer, route, person, item):
             yield f"leaks the {', '.join(parts)} of {item}"

@@ -73,6 +73,7 @@ SHOWS = {
     "mentions": lambda person, item, subject: person.is_regular and lists(person, item),
     "saved": lambda person, item, subject: person.is_regular and opens(person, item),
     "hidden": lambda person, item, subject: person.hid(item) and opens(person, item),
+    "export": lambda person, item, subject: person is item.author and item.state != "deleted",
     "queue": lambda person, item, subject: item.state == "held" and moderates(person, item.place),
 }
 # Notes that name a community's text which the route must show, and who may see that text.
@@ -89,7 +90,7 @@ OTHER_NOTES = {
     "thread": "An item that is gone keeps its place there while it has replies.",
     "public": "It answers everyone as a visitor, so it may be cached whoever asks.",
     "people": "It names accounts and ids for reasons of its own.",
-    "stored": "Whoever may use it also sees deleted text that is still stored.",
+    "stored": "It shows admins deleted text that is still stored, so that they can purge it.",
     "dead": "Its address leads nowhere, so those who may use it get 404.",
     "batch": "It takes many items, and tells of each refusal inside its answer.",
     "upload": "Its form is sent as multipart.",
@@ -133,5 +134,5 @@ ROUTES = [
     for line in Path(__file__).with_name("routes.txt").read_text().splitlines()
     if line and not line.startswith("#")
 ]
-READS = [route for route in ROUTES if route.method == "GET"]
+READS = [route for route in ROUTES if route.method == "GET" or "export" in route.notes]
 WRITES = [route for route in ROUTES if route.method != "GET"]

@@ -8,6 +8,8 @@ from itertools import cycle
 
 import pytest
 
+from hubbub.features.accounts.store import UNCACHED_SECONDS
+from hubbub.features.cards.loader import TRUST_SECONDS
 from tests.support import eventually
 from tests.support.moderating import Club, edit
 from tests.support.pages import on_site
@@ -54,7 +56,7 @@ def test_what_is_hidden_goes_from_every_surface_with_the_worker_stopped(new_site
     cases = [
         (route, person, subject)
         for route in READS
-        if route.notes & {*SHOWS, "file", "mail"} or route.address.endswith(("/log", "/log?limit=100"))
+        if route.notes & {*SHOWS, "file", "mail", "people"} and "export" not in route.notes
         for subject in scene.subjects(route)
         if not subject.item or subject.item.kind == "image" or "comment" in route.blanks
         for person in (scene.visitor, member, scene["moderator"])
@@ -70,10 +72,12 @@ def test_what_is_hidden_goes_from_every_surface_with_the_worker_stopped(new_site
         faults = list(judging.leaks(scene, answer, route, person, subject))
         # A block is a filter on lists: what one asks for by its address, or has saved, still opens.
         if person is member and not (subject.item or route.notes & {"public", "saved"}):
-            shown = [item for item in scene.of_state("visible") if item.words["body"] in answer.text]
-            shown += [item for item in scene.of_state("visible") if item.words["title"] in answer.text]
-            faults += [f"shows {item} of a blocked author" for item in shown if item.kind == "link"]
-            faults += [f"shows {item} of a blocked author" for item in shown if not item.is_post]
+            faults += [
+                f"shows {item} of a blocked author"
+                for item in scene.of_state("visible")
+                # The image post heads the thread, so other people's comments are shown with its title.
+                if item.kind != "image" and judging.marks_in(answer, route, person, item)
+            ]
         late.extend(f"{route}, to {person.role}: {fault}" for fault in faults)
 
     with closing(Asker(scene.site)) as asker:
@@ -83,15 +87,19 @@ def test_what_is_hidden_goes_from_every_surface_with_the_worker_stopped(new_site
             member.do("PUT", f"/v1/me/blocks/{blocked.name}")
             scene["moderator"].do("DELETE", f"/v1/mod/communities/backroom/members/{member.name}")
             member.admitted.remove("backroom")
-            scene.backroom.secrets.pop("mail")  # A member keeps their own conversations.
             deadline.append(time.monotonic() + PROMISED_SECONDS)
             time.sleep(PROMISED_SECONDS)
     judging.report(late)
 
 
+@pytest.fixture(scope="module")
+def own_site(module_site):
+    return module_site()
+
+
 @pytest.fixture
-def club(new_site):
-    made = Club(new_site())
+def club(own_site):
+    made = Club(own_site)
     made.automod("type: any\nbody: holdme\naction: filter")
     return made
 
@@ -109,7 +117,7 @@ def lists_of(club, author, post):
 
 def readers_of(club, author):
     """A visitor, and a member who has joined and follows the author, each through the API and the site."""
-    member = club.site.member("reader")
+    member = club.site.member()
     member.join(club.name)
     assert member.put(f"/v1/users/{author.name}/followers/me").is_success
     both = on_site(member)
@@ -132,7 +140,7 @@ def test_held_content_is_in_no_list_even_briefly(club):
     with member, polling([lambda c=c, p=p: read(c, p) for c in (visitor, member) for p in paths]):
         for n in range(6):
             for mark, body in ((held, "holdme"), (passed, "fine")):
-                text = f"{mark} {body} news u/reader"
+                text = f"{mark} {body} news u/{member.name}"
                 author.submit(club.name, f"{mark} news", body=text, url=f"https://example.org/{mark}/{n}")
                 author.comment(post, text)
             time.sleep(0.1)
@@ -145,8 +153,8 @@ def test_held_content_is_in_no_list_even_briefly(club):
 def test_an_edit_that_awaits_or_fails_screening_is_shown_to_nobody_else(club):
     site, author, old, new = club.site, club.site.member(), word(), word()
     visitor, member = readers_of(club, author)
-    post = author.submit(club.name, "news", body=f"{old} u/reader")
-    things = post, author.comment(post, f"{old} news u/reader")
+    post = author.submit(club.name, "news", body=f"{old} u/{member.name}")
+    things = post, author.comment(post, f"{old} news u/{member.name}")
     own_pages = [f"/v1/things/{thing['id']}" for thing in things]
     paths = [*lists_of(club, author, post), *own_pages, f"/do/{things[1]['id']}", f"/v1/search?q={new}"]
     site.settle()
@@ -157,24 +165,25 @@ def test_an_edit_that_awaits_or_fails_screening_is_shown_to_nobody_else(club):
 
     with member, polling([lambda c=c, p=p: read(c, p) for c in (visitor, member) for p in paths]):
         for thing, path in zip(things, own_pages, strict=True):
-            edit(author, thing, f"{new} holdme news u/reader")
+            edit(author, thing, f"{new} holdme news u/{member.name}")
             assert new in author.get(path).text
             assert new in club.mod.get(path).text
             assert old in member.get(path).text
-        time.sleep(PROMISED_SECONDS)
+        time.sleep(TRUST_SECONDS)
         site.start_worker()
         site.settle()
         assert [club.now(thing)["state"] for thing in things] == ["held", "held"]
-        time.sleep(PROMISED_SECONDS)
+        time.sleep(TRUST_SECONDS)
 
 
-def test_one_address_gives_each_their_own_view(site):
-    club, up, down = Club(site), site.member(), site.member()
+def test_one_address_gives_each_their_own_view(club):
+    site = club.site
+    up, down = site.member(), site.member()
     post = club.mod.submit(club.name)
     up.vote(post, 1)
     down.vote(post, -1)
     club.wait_until_listed(site.visitor(), [post])
-    time.sleep(PROMISED_SECONDS)  # Until the page that visitors share serves the two members too.
+    time.sleep(UNCACHED_SECONDS)  # Until the page that visitors share serves the two members too.
     people = {site.visitor(): 0, up: 1, down: -1}
     for client, vote in [*people.items()] * 3:
         assert client.read(f"{club.path}/posts")["posts"][0]["my_vote"] == vote
