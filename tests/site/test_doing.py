@@ -39,7 +39,7 @@ def test_a_refused_reply_keeps_its_text_even_if_the_parent_is_gone(site):
     author.delete(f"/v1/things/{parent['id']}")
     late = browser.post(f"/do/{parent['id']}/reply", data={"body": "Words worth keeping"})
     assert "Words worth keeping</textarea>" in late.text
-    assert "no such comment" in late.text
+    assert "No such item" in late.text
 
 
 def test_only_the_author_edits_or_deletes(site):

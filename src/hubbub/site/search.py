@@ -63,6 +63,11 @@ async def search(
         return await frame.page("search.html", **controls, **found)
 
     try:
+        if community:
+            # An address that the cache knows is refused without this handler, which would tell a private
+            # community from a missing one.
+            viewer = await request.viewer()
+            return await request.show(await build(viewer), viewer)
         return await request.page(build, personal=True)
     except (Invalid, NotFound) as problem:
         viewer, status = await request.viewer(), problem.status.value

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from litestar import get, post
 
+from hubbub.core.errors import NotFound
 from hubbub.features.access import gate
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.cards import queries as cards
@@ -76,14 +77,15 @@ def _marks_in(form: Form) -> marks.Marks:
 
 
 async def _report(request: SiteRequest, viewer: Viewer, id_: str) -> View:
-    ref, sent = await locate(request.stores.db, id_), "sent" in request.query_params
-    opened = await cards.opened(request.stores, viewer, [ref])
-    # A report can set off a rule that hides the item before its reporter is thanked.
-    if sent:
-        return View(
-            "mod/reported.html", {"back": request.next(default=opened[0].permalink) if opened else "/"}
-        )
-    card = await cards.open_one(request.stores, viewer, ref)
+    try:
+        card = await cards.open_one(request.stores, viewer, await locate(request.stores.db, id_))
+    except NotFound:
+        # A report can set off a rule that hides the item before its reporter is thanked.
+        if "sent" in request.query_params:
+            return View("mod/reported.html", {"back": "/"})
+        raise
+    if "sent" in request.query_params:
+        return View("mod/reported.html", {"back": request.next(default=card.permalink)})
     gate.enforce(gate.refusal_to_vote(viewer, card.thing, card.community))
     rules = [(n, rule.title, rule.description) for n, rule in enumerate(card.community.attrs.rules, start=1)]
     return View("mod/report.html", {"card": card, "rules": rules})
