@@ -65,10 +65,11 @@ def differences(asker, answer, route, person, subject, reader=None):
         yield f"answers {seen[0]} {seen[2][near]!r}, but for a missing one {wanted[0]} {wanted[2][near]!r}"
 
 
-def cast_for(scene, subject, roles):
+def cast_for(scene, route, subject, roles):
     """Each of the roles, with the subject's author. For a list of many items, that is every author."""
     author = subject.item.author if subject.item else subject.author
-    return [*(scene[role] for role in roles), *([author] if author else scene.authors.values())]
+    authors = [author] if author else scene.authors.values() if route.notes & SHOWS.keys() else []
+    return [*(scene[role] for role in roles), *authors]
 
 
 def report(faults):

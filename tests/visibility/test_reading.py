@@ -51,7 +51,10 @@ def test_each_role_sees_what_it_may_and_no_more(scene, asker, route):
         (person, subject)
         for subject in scene.subjects(route)
         for person in judging.cast_for(
-            scene, subject, [role for role in scene.people if not (subject.item and role in ONLY_ON_LISTS)]
+            scene,
+            route,
+            subject,
+            [role for role in scene.people if not (subject.item and role in ONLY_ON_LISTS)],
         )
     ]
     judging.report(asker.each(judge, cases))

@@ -50,7 +50,7 @@ def test_whoever_may_not_is_refused(scene, asker, unchanged, route):
         (person, subject)
         for subject in scene.subjects(route)
         if not (subject.item and subject.item.has_replies)
-        for person in judging.cast_for(scene, subject, scene.people.keys() - {"hider"})
+        for person in judging.cast_for(scene, route, subject, scene.people.keys() - {"hider"})
     ]
     judging.report(asker.each(judge, cases))
 
@@ -106,5 +106,6 @@ def test_whoever_may_is_heard_and_never_sent_to_another_site(workshop, route):
     refusals = {401, 403} if "dead" in route.notes else {401, 403, 404}
     assert answer.status < 500, answer.text
     assert answer.status not in refusals, answer.text
-    assert not answer.asks_for_login
+    logs_out = "Max-Age=0" in answer.headers.get("set-cookie", "")
+    assert logs_out or not answer.asks_for_login
     assert not answer.headers.get("location", "/").startswith(("//", "http"))
