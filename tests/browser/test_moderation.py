@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect as see
 
+from tests.support import eventually
 from tests.support.client import unique
 from tests.support.moderating import Club, edit, report
 
@@ -45,7 +46,8 @@ def test_from_report_to_queue_to_removal_to_log(site, open_as):
     fill(mod, {"Rule 1": "No <i>selling</i>"})
     press(mod, "Save rules")
 
-    reporter.goto(f"/do/{comment['id']}/report")
+    # Other members may get the community's old rules for a moment more.
+    eventually(lambda: reporter.goto(f"/do/{comment['id']}/report") and reporter.get_by_role("radio").count())
     press(reporter, "Send report")
     see(reporter.get_by_role("alert")).to_contain_text("must not be empty")
     reporter.get_by_label("No <i>selling</i>").check()
