@@ -16,7 +16,7 @@ from tests.support.pages import on_site
 from tests.support.searching import word
 from tests.visibility import judging
 from tests.visibility.asking import Asker
-from tests.visibility.scene import Scene
+from tests.visibility.scene import Person, Scene
 from tests.visibility.table import READS, SHOWS
 
 # The promise is 5 s, and a CDN may add 2 s to whatever the site itself takes.
@@ -195,3 +195,15 @@ def test_one_address_gives_each_their_own_view(club):
             vote < 0,
         ]
         assert ("public" in page.headers["cache-control"]) == (not vote)
+
+
+def test_a_ban_does_not_tell_a_stranger_that_a_private_community_exists(own_site):
+    known, unknown = Club(own_site), Club(own_site, type="private")
+    stranger = Person.of("outsider", own_site.member())
+    for club in (known, unknown):
+        assert club.mod.put(f"{club.tools}/bans/{stranger.name}").is_success
+    with closing(Asker(own_site)) as asker:
+        for route in (route for route in READS if route.notes & {"export", "mentions"}):
+            told = asker.ask(stranger, route, {}).text
+            assert known.name in told, route
+            assert unknown.name not in told, route

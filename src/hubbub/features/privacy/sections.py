@@ -40,9 +40,9 @@ def _filter(name: str, column: str, kind: str) -> Section:
     return _own(name, f"{column}, created_at", "filters", ("target_id",), f"kind = '{kind}'")
 
 
-def _role(name: str, role: str) -> Section:
+def _role(name: str, role: str, also: str = "true") -> Section:
     columns = "community_id AS community, created_at, expires_at"
-    return _own(name, columns, "roles", ("community_id",), f"role = '{role}'")
+    return _own(name, columns, "roles", ("community_id",), f"role = '{role}' AND {also}")
 
 
 SECTIONS = (
@@ -76,7 +76,8 @@ SECTIONS = (
     _own("join_requests", "created_at, message", "join_requests", ("community_id",)),
     _role("moderator_of", "moderator"),
     _role("approved_in", "approved"),
-    _role("banned_from", "banned"),
+    # A stranger is not told of a ban from a private community. One who was a member has it in their inbox.
+    _role("banned_from", "banned", "(SELECT type FROM communities WHERE id = community_id) <> 'private'"),
     Section(
         "messages",
         f"subject, {_MESSAGE}",
