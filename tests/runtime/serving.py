@@ -46,7 +46,15 @@ class Serve(Running):
     def __init__(self, folder, *args, port=None, program=None, env=None, workers=1, **options):
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        command = [*(program or tied_to_this_run()), "serve", "--port", self.port, "--workers", workers, *args]
+        command = [
+            *(program or tied_to_this_run()),
+            "serve",
+            "--port",
+            self.port,
+            "--workers",
+            workers,
+            *args,
+        ]
         super().__init__(command, folder / f"serve-{self.port}.log", env=env or environment(), **options)
 
     def __enter__(self):

@@ -4,7 +4,7 @@ from datetime import date
 from typing import Annotated, Any
 
 from litestar import get
-from litestar.params import Parameter
+from litestar.params import Parameter, QueryParameter
 from msgspec import Struct, structs
 
 from hubbub.api.communities import CommunityOut, community_out
@@ -51,7 +51,7 @@ class Results(Struct, kw_only=True):
 async def search(
     request: ApiRequest,
     q: Annotated[str, Parameter(description='Words and "phrases". A minus before one leaves it out.')],
-    kind: Annotated[Kind, Parameter(query="type")] = "posts",
+    kind: Annotated[Kind, QueryParameter(name="type")] = "posts",
     sort: Sort = "relevance",
     community: str = "",
     author: str = "",

@@ -191,7 +191,9 @@ def test_what_is_hidden_leaves_the_page_without_the_worker_and_the_count_with_it
         "private": lambda name, item, reader: mod.patch(
             f"/v1/mod/communities/{name}", json={"type": "private"}
         ),
-        "closed": lambda name, item, reader: mod.put(f"/v1/admin/communities/{name}/closure", json={"reason": "Spam"}),
+        "closed": lambda name, item, reader: mod.put(
+            f"/v1/admin/communities/{name}/closure", json={"reason": "Spam"}
+        ),
     }
     cases = []
     for way, hide in ways.items():

@@ -39,7 +39,9 @@ def _charts(history: list[Traffic], minutes: int) -> list[Chart]:
             [step.requests / minutes for step in history],
             [step.errors / minutes for step in history],
         ),
-        chart("Time to answer", "average milliseconds", [1000 * s.seconds / max(s.requests, 1) for s in history]),
+        chart(
+            "Time to answer", "average milliseconds", [1000 * s.seconds / max(s.requests, 1) for s in history]
+        ),
         chart("Worker lag", "seconds behind", lags, [lag * (lag > LATE_SECONDS) for lag in lags]),
     ]
 

@@ -10,8 +10,8 @@ from litestar.params import Parameter
 
 from hubbub.features.search import public
 from hubbub.features.search.public import Address
-from hubbub.site import documents
 from hubbub.site.requests import SiteRequest
+from hubbub.site.syndication import documents
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply
 

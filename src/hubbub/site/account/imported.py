@@ -17,7 +17,7 @@ from hubbub.site.requests import SiteRequest
 from hubbub.web.replies import Reply
 
 TAB = "/admin/imported"
-TEMPLATE = "privacy/imported.html"
+TEMPLATE = "account/imported.html"
 CLAIM = "/claim/{ticket:str}"
 
 
@@ -68,8 +68,8 @@ async def _claim_page(
     viewer = await request.viewer()
     context: dict[str, Any] = {"name": author.name, "needs_name": imported.needs_new_name(author)}
     if refused:
-        return await request.refuse(*refused, "privacy/claim.html", viewer, **context)
-    return await request.render("privacy/claim.html", viewer, **context)
+        return await request.refuse(*refused, "account/claim.html", viewer, **context)
+    return await request.render("account/claim.html", viewer, **context)
 
 
 @get(CLAIM)

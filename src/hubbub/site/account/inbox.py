@@ -20,7 +20,7 @@ async def inbox(request: SiteRequest, unread: bool = False, after: str | None = 
     new = [entry.id for entry in found.entries if not entry.is_read]
     left = await actions.mark_read(stores, viewer, new) if new else found.unread
     return await request.render(
-        "inbox.html",
+        "account/inbox.html",
         replace(viewer, unread=left),
         entries=found.entries,
         unread_only=unread,

@@ -24,7 +24,7 @@ async def _needs_code(request: SiteRequest, viewer: Viewer) -> bool:
 @get(PAGE)
 async def your_data(request: SiteRequest) -> Reply[Any]:
     viewer = await request.member()
-    return await request.render("privacy/data.html", viewer, needs_code=await _needs_code(request, viewer))
+    return await request.render("account/data.html", viewer, needs_code=await _needs_code(request, viewer))
 
 
 @post(f"{PAGE}/export")
@@ -44,7 +44,7 @@ async def delete_account(request: SiteRequest) -> Reply[Any]:
         )
     except Problem as problem:
         needs_code = await _needs_code(request, viewer)
-        return await request.refuse(form, problem, "privacy/data.html", viewer, needs_code=needs_code)
+        return await request.refuse(form, problem, "account/data.html", viewer, needs_code=needs_code)
     return request.logged_out("/login", notice="Your account is deleted.")
 
 

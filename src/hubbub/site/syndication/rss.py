@@ -20,11 +20,11 @@ from hubbub.features.sitewide import store as sitewide
 from hubbub.features.things.models import Thing
 from hubbub.features.things.queries import post_id_of
 from hubbub.infra.stores import Stores
-from hubbub.site import documents
 from hubbub.site.post_titles import post_titles
 from hubbub.site.reading.sorting import sorting_of
 from hubbub.site.requests import SiteRequest
-from hubbub.site.rss_writer import Channel, write
+from hubbub.site.syndication import documents
+from hubbub.site.syndication.rss_writer import Channel, write
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply
 

@@ -4,7 +4,7 @@ from datetime import date
 from typing import Annotated, Any
 
 from litestar import get
-from litestar.params import Parameter
+from litestar.params import QueryParameter
 from minijinja import safe
 
 from hubbub.core.errors import Invalid, NotFound
@@ -13,11 +13,11 @@ from hubbub.features.listings.models import PAGE_SIZE, Window
 from hubbub.features.search import excerpts, queries, syntax
 from hubbub.features.search.index import KEYS, Kind
 from hubbub.features.search.queries import SORTS, Search, Sort
-from hubbub.site import search_results
 from hubbub.site.areas import Link
 from hubbub.site.blanks import join_button
 from hubbub.site.frame import Frame
 from hubbub.site.post_titles import post_titles
+from hubbub.site.reading import search_results
 from hubbub.site.requests import SiteRequest
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply
@@ -27,7 +27,7 @@ from hubbub.web.replies import Reply
 async def search(
     request: SiteRequest,
     q: str = "",
-    kind: Annotated[Kind, Parameter(query="type")] = "posts",
+    kind: Annotated[Kind, QueryParameter(name="type")] = "posts",
     sort: Sort = "relevance",
     community: str = "",
     author: str = "",
@@ -60,7 +60,7 @@ async def search(
     async def build(viewer: Viewer) -> Page:
         results = _communities if kind == "communities" else _things
         found = await results(frame, viewer, asked(), after) if q.strip() else {}
-        return await frame.page("search.html", **controls, **found)
+        return await frame.page("reading/search.html", **controls, **found)
 
     try:
         if community:
@@ -71,7 +71,9 @@ async def search(
         return await request.page(build, personal=True)
     except (Invalid, NotFound) as problem:
         viewer, status = await request.viewer(), problem.status.value
-        return await request.render("search.html", viewer, status=status, problem=str(problem), **controls)
+        return await request.render(
+            "reading/search.html", viewer, status=status, problem=str(problem), **controls
+        )
 
 
 def _day(text: str) -> date | None:

@@ -1,0 +1,1 @@
+"""What programs read: RSS, the sitemap and robots.txt."""
