@@ -35,6 +35,11 @@ as it is, with no warranty.
 Posts and comments are public unless their community is private. Admins can read all communities, and can \
 review votes that look rigged. Other members never see your votes or your email address.
 
+## Taking it with you, or away
+
+You can [download your data or delete your account](/settings/data) at any time. What you delete is hidden at \
+once and erased after 7 days. Backups keep it until they are replaced.
+
 ## Cookies
 
 Cookies keep you logged in. The site has no adverts and no trackers.
