@@ -84,7 +84,7 @@ async def reads(rig, seed, scale):
 
 async def outages(rig, seed, scale):
     """How soon people get their answer, whatever it is, while a store stays away."""
-    requests = _busy_traffic(rig, random.Random(seed))
+    requests = _busy_traffic(rig, random.Random(seed), comments=0.01)
     with Wire(rig.port) as wire:
         for (part, status), how in itertools.product(
             (("valkey", 200), ("postgres", 503)), ("down", "frozen")
@@ -108,21 +108,22 @@ async def outages(rig, seed, scale):
     rig.check()
 
 
-def _busy_traffic(rig, rng):
+def _busy_traffic(rig, rng, *, comments):
     """Members only, and half of it writes: the traffic that caches cannot absorb."""
     public, private = rig.reads()
     for serial in itertools.count():
         token, post, draw = rng.choice(rig.logins)[1], rng.choice(rig.posts), rng.random()
         if draw < 0.5:
             yield Request(rng.choice(public + private), token, compressed=True)
-        elif draw < 0.99:
+        elif draw < 1 - comments:
             yield Request(f"/v1/things/{post}/vote", token, "PUT", {"direction": rng.choice((1, -1, 0))})
         else:
             yield Request(f"/v1/posts/{post}/comments", token, "POST", {"body": f"Comment {serial}"})
 
 
 async def overload(rig, seed, scale):
-    seconds, requests = OVERLOAD_SECONDS * scale, _busy_traffic(rig, random.Random(seed))
+    # No new content: it would go on filling the caches, and that could not be told from a leak.
+    seconds, requests = OVERLOAD_SECONDS * scale, _busy_traffic(rig, random.Random(seed), comments=0)
     memory, backlog = [], []
 
     async def sample():

@@ -16,11 +16,12 @@ from hubbub.infra import logs
 from hubbub.infra.settings import Settings
 from hubbub.runtime.address import Address
 from hubbub.runtime.processes import die_with
+from hubbub.runtime.shedding import Shedding
 from hubbub.runtime.webapp import create_app
 
 APP = "hubbub.runtime.webapp:create_app"
 BACKLOG = 4096
-# Requests that one process takes on at a time. More wait a second for a turn and then get 503.
+# Requests that one process queues for Python to begin. More wait a second for a turn and then get 503.
 REQUESTS_AT_ONCE = 1024
 DRAIN_SECONDS = 20
 # Granian's records go to the root logger, and so take the same form as ours.
@@ -33,7 +34,7 @@ def _load_app(parent: int) -> Any:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, signal.SIG_DFL)  # The parent's handlers would swallow a stop during start-up.
     logs.configure("web", Settings.from_env().log_level)
-    return create_app()
+    return Shedding(create_app())
 
 
 def _share_imports() -> None:
