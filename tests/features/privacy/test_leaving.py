@@ -155,6 +155,8 @@ def test_after_deletion_with_content_no_trace_is_left(new_site):
         for reader, paths in ((admin, pages), (it.mod, ["/inbox"]), (it.friend, ["/inbox", "/following"])):
             for path in paths:
                 assert it.me.name not in html(on_site(reader), path), path
+        for path in (f"/r/{it.name}/", it.theirs["permalink"], "/r/all"):
+            assert it.word not in html(on_site(it.friend), path), path
         return True
 
     eventually(name_is_gone, 10)

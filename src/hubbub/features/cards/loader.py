@@ -3,9 +3,12 @@
 import time
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from hubbub.core.ids import seconds_of
 from hubbub.core.lru import Lru
 from hubbub.features.accounts import store as accounts
+from hubbub.features.accounts.erasure import those_withdrawn
 from hubbub.features.cards.models import Card
 from hubbub.features.communities import store as communities
 from hubbub.features.things import store as things
@@ -51,13 +54,17 @@ class CardLoader:
         began = time.monotonic()
         async with self._db.connection() as conn:
             found = await things.load(conn, {(ref[0], ref[1]) for refs in asks for ref in refs})
-            authors = await accounts.by_ids(conn, {t.author_id for t in found.values() if t.author_id})
+            author_ids = {t.author_id for t in found.values() if t.author_id}
+            authors = await accounts.by_ids(conn, author_ids)
+            withdrawn = await those_withdrawn(conn, author_ids - authors.keys())
             homes = await communities.by_ids(conn, {t.community_id for t in found.values()})
         cards: Cards = {}
         for id_, thing in found.items():
             community = homes.get(thing.community_id)
             if community is None:
                 continue
+            if thing.author_id in withdrawn:
+                thing = replace(thing, state="deleted", listed=False)
             author = authors.get(thing.author_id or 0)
             hours = community.attrs.hide_scores_hours
             score_hidden = hours > 0 and time.time() < seconds_of(id_) + hours * 3600

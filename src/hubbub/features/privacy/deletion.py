@@ -35,4 +35,6 @@ async def delete_account(
 async def close(conn: Connection, account_id: int, *, with_content: bool) -> None:
     """Ends its logins and takes its name off every page. The worker does the rest."""
     await erasure.close(conn, account_id)
+    if with_content:
+        await erasure.withdraw_content(conn, account_id)
     await departures.begin(conn, account_id, with_content)
