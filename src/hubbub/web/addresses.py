@@ -1,12 +1,14 @@
 """Where a request comes from."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import NamedTuple
 
 from litestar.types import Scope
 
 from hubbub.infra.settings import Network
+from hubbub.infra.stores import Stores
 
 
 class Origin(NamedTuple):
@@ -14,17 +16,20 @@ class Origin(NamedTuple):
     network: str
 
 
-def origin_of(scope: Scope, proxies: tuple[Network, ...]) -> Origin:
+def origin_of(stores: Stores, scope: Scope) -> Origin:
     forwarded = b""
     for name, value in scope["headers"]:
         if name == b"x-forwarded-for":
             forwarded += b"," + value
     client = scope["client"]
-    return _origin(client[0] if client else "", forwarded[-500:], proxies)
+    return stores.part(_known_origins)(client[0] if client else "", forwarded[-500:])
 
 
-@lru_cache(maxsize=4096)
-def _origin(peer: str, forwarded: bytes, proxies: tuple[Network, ...]) -> Origin:
+def _known_origins(stores: Stores) -> Callable[[str, bytes], Origin]:
+    return lru_cache(maxsize=4096)(partial(_origin, stores.settings.trusted_proxies))
+
+
+def _origin(proxies: tuple[Network, ...], peer: str, forwarded: bytes) -> Origin:
     """Each trusted proxy vouches for the hop before it, and no further: the rest may be made up."""
     address = _parsed(peer)
     for hop in reversed(forwarded.decode("latin-1").split(",")):

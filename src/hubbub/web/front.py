@@ -67,7 +67,7 @@ class Front:
             trace.end()
 
     def _limit(self, request: HTTPScope) -> None:
-        address = origin_of(request, self._stores.settings.trusted_proxies).address
+        address = origin_of(self._stores, request).address
         self._stores.part(RateLimiter).spend(
             ADDRESS_READS if request["method"] == "GET" else ADDRESS_WRITES, address
         )

@@ -53,13 +53,13 @@ class HubbubRequest(Request[Any, Any, Any]):
 
     async def limit(self, action: limits.OpenAction, username: str = "") -> None:
         """For what takes no login. Raises RateLimited."""
-        address = origin_of(self.scope, self.stores.settings.trusted_proxies).address
+        address = origin_of(self.stores, self.scope).address
         await limits.spend_for_address(self.stores, address, action, username)
 
     async def network(self) -> int:
         """A keyed hash of the caller's network."""
         stores = self.stores
-        return await stores.part(KeyedHash).of(origin_of(self.scope, stores.settings.trusted_proxies).network)
+        return await stores.part(KeyedHash).of(origin_of(stores, self.scope).network)
 
     async def page(self, build: Build, *, personal: bool = False) -> Reply[Any]:
         """Answers a GET through the page cache. `build` must not refer to the request."""

@@ -1,6 +1,7 @@
 """Keeps listings in step with the rows."""
 
 from hubbub.features.listings import sets, source
+from hubbub.features.listings.models import Owner
 from hubbub.features.things import fresh
 from hubbub.features.things.models import CHANGED, SCORED
 from hubbub.infra.events import Batch, Consumer, Job
@@ -8,7 +9,12 @@ from hubbub.infra.events import Batch, Consumer, Job
 
 async def place_items(batch: Batch) -> None:
     stamp = await batch.conn.fetchval("SELECT pg_current_xact_id()::text::bigint")
-    placements = await source.placements(batch.conn, batch.of(CHANGED, SCORED))
+    # Most votes are on comments whose author's list nobody has opened, and those rows need no reading.
+    scored = batch.of(SCORED)
+    commenters = [Owner("commenter", author) for author in {event[2] for event in scored if event[1]}]
+    watched = {owner.key for owner in await sets.those_with_sets(batch.stores, commenters)}
+    refs = [*batch.of(CHANGED), *(event for event in scored if not event[1] or event[2] in watched)]
+    placements = await source.placements(batch.conn, refs)
     await sets.update(batch.stores, placements, stamp)
     changed = {tuple(event) for event in batch.of(CHANGED)}
     await fresh.placed(

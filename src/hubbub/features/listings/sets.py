@@ -4,7 +4,7 @@ import math
 import secrets
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, cast
 
 import msgspec
@@ -134,17 +134,22 @@ async def update(stores: Stores, placements: Sequence[Placement], stamp: int) ->
     if not by_owner:
         return
     generation = await stores.valkey.current_generation()
-    registered = await stores.valkey.call(("ZMSCORE", await _registry(stores), *(o.name for o in by_owner)))
     orders = msgspec.json.encode(
         [(o.name, 5 + SORTS.index(o.sort), o.oldest_id >> TIME_SHIFT) for o in ORDERS]
     )
     commands = [
-        scripts.UPDATE([_owner_key(generation, owner)], stamp, orders, _items(items))
-        for (owner, items), has_sets in zip(by_owner.items(), registered, strict=True)
-        if has_sets
+        scripts.UPDATE([_owner_key(generation, owner)], stamp, orders, _items(by_owner[owner]))
+        for owner in await those_with_sets(stores, by_owner)
     ]
     if commands:
         await stores.valkey.pipeline(commands)
+
+
+async def those_with_sets(stores: Stores, owners: Collection[Owner]) -> list[Owner]:
+    if not owners:
+        return []
+    registered = await stores.valkey.call(("ZMSCORE", await _registry(stores), *(o.name for o in owners)))
+    return [owner for owner, has_sets in zip(owners, registered, strict=True) if has_sets]
 
 
 async def owners_with_sets(stores: Stores) -> list[Owner]:

@@ -16,7 +16,7 @@ async def relist(batch: Batch) -> None:
             below,
             POSTS_A_STEP,
         )
-        await emit(batch.conn, SCORED, [(post_id, 0) for (post_id,) in rows])
+        await emit(batch.conn, SCORED, [(post_id, 0, 0) for (post_id,) in rows])
         if len(rows) == POSTS_A_STEP:
             await emit(batch.conn, RELISTED, [(community_id, rows[-1][0])])
 

@@ -76,7 +76,7 @@ async def add_votes(conn: Connection, changes: Iterable[Iterable[int]]) -> list[
         "ups = ups + more_ups, downs = downs + more_downs",
         returning="author_id, karma",
     )
-    await emit(conn, SCORED, [(row[0], row[1]) for row in rows])
+    await emit(conn, SCORED, [(row[0], row[1], row[2] or 0) for row in rows])
     return [
         (author_id, 0, karma) if comment_id else (author_id, karma, 0)
         for _, comment_id, author_id, karma in rows
@@ -91,7 +91,7 @@ async def add_views(conn: Connection, views: Counter[int]) -> None:
         {"more": "int"},
         "views = least(views::bigint + more, 2000000000)",
     )
-    await emit(conn, SCORED, [(row[0], 0) for row in rows])
+    await emit(conn, SCORED, [(row[0], 0, 0) for row in rows])
 
 
 async def add_to_comment_counts(conn: Connection, counts: Counter[int]) -> None:

@@ -19,7 +19,7 @@ MAX_COMMENT_BODY = 10_000
 # Topics. Each event is a Ref, unless it says otherwise.
 WRITTEN = "thing_written"  # New or edited, and waiting to be screened.
 CHANGED = "thing_changed"  # Its state, its published text or its attributes changed.
-SCORED = "thing_scored"  # Its totals changed.
+SCORED = "thing_scored"  # A Ref, and for a comment its author: what it is ranked by changed.
 THREAD_REPLACED = "thread_replaced"  # (post id,): comments were added or moved in bulk.
 
 

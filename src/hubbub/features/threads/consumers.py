@@ -12,7 +12,8 @@ async def index_comments(batch: Batch) -> None:
     replaced = {post_id for (post_id,) in batch.of(THREAD_REPLACED)}
     # Read first: what was screened by then is certain to be screened in the records too.
     screened = await source.screened_with_authors(batch.conn, changed)
-    records = await source.records_by_post(batch.conn, changed + scored)
+    kept = await log.those_kept(batch.stores, {ref[0] for ref in changed + scored})
+    records = await source.records_by_post(batch.conn, [ref for ref in changed + scored if ref[0] in kept])
     if records or replaced:
         await log.update(batch.stores, records, replaced)
     await fresh.placed(batch.conn, fresh.THREADS, [(author, post, id_) for author, post, id_ in screened])

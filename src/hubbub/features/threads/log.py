@@ -6,7 +6,8 @@ matter. A rebuild therefore cannot race with events: it creates the log, reads t
 """
 
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from itertools import compress
 from typing import NamedTuple
 
 from hubbub.features.threads.tree import RECORD
@@ -90,6 +91,15 @@ async def fill(stores: Stores, post_id: int, bookmark: Bookmark, records: bytes)
     key = key_of(await stores.valkey.generation(), post_id)
     size = await stores.valkey.call(_FILL([key], bookmark.token, records))
     return Bookmark(bookmark.token, size) if size == bookmark.offset + len(records) else bookmark
+
+
+async def those_kept(stores: Stores, post_ids: Collection[int]) -> set[int]:
+    """The posts that have a log. One made after this will be filled from rows that are read after this."""
+    if not post_ids:
+        return set()
+    generation = await stores.valkey.current_generation()
+    exist = await stores.valkey.pipeline([("EXISTS", key_of(generation, post_id)) for post_id in post_ids])
+    return set(compress(post_ids, exist))
 
 
 async def update(stores: Stores, records: Mapping[int, bytes], dropped: Iterable[int] = ()) -> None:

@@ -8,7 +8,8 @@ from hubbub.core.attrs import to_json
 from hubbub.infra.events.models import PARTITIONS, Event, partition_of
 from hubbub.infra.postgres import Connection, Sql, columns
 
-MAX_BUNDLE = 250
+# Few enough that a bundle of votes fits one page, and is stored neither compressed nor out of line.
+MAX_BUNDLE = 100
 
 
 class Delivery(NamedTuple):
@@ -26,7 +27,8 @@ def append_sql(topic: str, rows: str) -> str:
     """
 
 
-_BUNDLES = "SELECT part, events::bigint[] FROM unnest($2::int[], $3::text[]) AS u (part, events)"
+# OFFSET 0 has each literal parsed once, rather than at every use.
+_BUNDLES = "SELECT part, events::bigint[] FROM unnest($2::int[], $3::text[]) AS u (part, events) OFFSET 0"
 _APPEND = append_sql("$1", _BUNDLES)
 _ENQUEUE = f"""
     INSERT INTO outbox (queue, part, topic, size, events)

@@ -29,9 +29,10 @@ CREATE TABLE outbox (
     attempts smallint NOT NULL DEFAULT 0,
     queue text COLLATE "C" NOT NULL,
     topic text NOT NULL,
-    events bigint[] NOT NULL,
+    events bigint[] STORAGE EXTERNAL NOT NULL,
     PRIMARY KEY (queue, id, part)
 ) WITH (
+    toast_tuple_target = 8160,
     autovacuum_vacuum_scale_factor = 0,
     autovacuum_vacuum_threshold = 5000,
     autovacuum_vacuum_cost_delay = 0,
