@@ -152,12 +152,6 @@ async def those_with_sets(stores: Stores, owners: Collection[Owner]) -> list[Own
     return [owner for owner, has_sets in zip(owners, registered, strict=True) if has_sets]
 
 
-async def owners_with_sets(stores: Stores) -> list[Owner]:
-    """Every owner that may have a set."""
-    names = await stores.valkey.call(("ZRANGE", await _registry(stores), 0, -1))
-    return [_owner_named(name.decode()) for name in names]
-
-
 async def forget_idle_owners(stores: Stores) -> None:
     await stores.valkey.call(("ZREMRANGEBYSCORE", await _registry(stores), "-inf", time.time()))
 
