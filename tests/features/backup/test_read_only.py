@@ -36,6 +36,7 @@ def test_a_move_loses_no_acknowledged_write(new_site, tmp_path):
         writers.wait_for(503, 10)
     assert len(writers.comments) == acknowledged and set(writers.statuses) == {201, 503}
     member.read(f"/v1/posts/{post['id']}")
+    assert "read-only" in old.cli("admin", "promote", member.name, check=False).stderr
 
     new = new_site(web=False, worker=False)
     assert "read-only off" in new.cli("restore", tmp_path / "last.zip").stdout

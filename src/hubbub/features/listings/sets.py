@@ -82,6 +82,14 @@ async def drop(stores: Stores, owner: Owner, order: Order) -> None:
     await stores.valkey.call(("UNLINK", key, f"{key}:build"))
 
 
+async def forget(stores: Stores, owner: Owner) -> None:
+    """Leaves no trace of an owner. The registry goes first, so that no set can outlive its entry there."""
+    await stores.valkey.call(("ZREM", await _registry(stores), owner.name))
+    for order in ORDERS:
+        await drop(stores, owner, order)
+    await stores.valkey.call(("UNLINK", _owner_key(await stores.valkey.generation(), owner)))
+
+
 async def read(stores: Stores, wanted: Sequence[tuple[Owner, Order, int]]) -> list[Listing | None]:
     """Up to so many entries of each listing, less those that have aged out. None for one that is missing."""
     generation = await stores.valkey.generation()

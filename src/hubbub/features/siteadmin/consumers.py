@@ -1,7 +1,7 @@
 """Runs sweeps, finishes erasures, and forgets old takedown requests."""
 
 from hubbub.features.listings import sets
-from hubbub.features.listings.models import ORDERS, Owner
+from hubbub.features.listings.models import Owner
 from hubbub.features.siteadmin import sweeper, takedowns
 from hubbub.features.things import erasure
 from hubbub.infra.events import Batch, Consumer, Job
@@ -11,8 +11,7 @@ async def forget_domains(batch: Batch) -> None:
     """A post with no domain could never be found in its listings again, so they are made anew."""
     post_ids = [post_id for (post_id,) in batch.of(erasure.POST_ERASED)]
     for domain in await erasure.take_domains(batch.conn, post_ids):
-        for order in ORDERS:
-            await sets.drop(batch.stores, Owner("domain", domain), order)
+        await sets.forget(batch.stores, Owner("domain", domain))
 
 
 SWEEPS = Consumer("sweeps", sweeper.take_steps, batch_size=1)
