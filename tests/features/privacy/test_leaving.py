@@ -73,7 +73,7 @@ def busy_member(site):
     post = me.submit(name, title=f"{word} title", body=f"{word} quoteme")
     picture = media.upload(me)
     me.submit(name, title=word, kind="image", media_id=picture)
-    me.submit(name, title=word, url=f"https://{name.replace('_', '')}.example/{word}")
+    me.submit(name, title=word, url=f"https://{word}.example/{word}")
     me.submit(title=word, body=word)
     comment = me.comment(theirs, f"{word} u/{mod.name}")
     answer = friend.comment(theirs, "Their answer", parent=comment)
@@ -81,7 +81,7 @@ def busy_member(site):
     media.upload(me)
     site.settle()
     ok(me.put(f"/v1/inbox/mutes/{post['id']}"))
-    ok(site.visitor().get(f"/v1/domains/{name.replace('_', '')}.example/posts"))
+    ok(site.visitor().get(f"/v1/domains/{word}.example/posts"))
     return SimpleNamespace(**locals())
 
 
