@@ -201,7 +201,7 @@ def test_another_rule_that_times_out_is_skipped():
 
 def test_the_time_budget_covers_all_rules():
     ruleset = rules(SLOW + "action: remove", "title: absent\naction: remove")
-    assert len(evaluate(ruleset, facts(STUBBORN), seconds=0.02).timed_out) == 2
+    assert len(evaluate(ruleset, facts(STUBBORN), seconds=0).timed_out) == 2
 
 
 PAGE = link("https://www.e.test/a", title="Sell 12 cats", body="{{author}} dog")

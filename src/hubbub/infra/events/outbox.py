@@ -61,10 +61,10 @@ def _bundled(events: Iterable[Event]) -> list[tuple[object, ...]]:
 
 
 async def waiting(sql: Sql, queues: Sequence[str], keys: Collection[int]) -> set[tuple[int, ...]]:
-    """The events in these queues, waiting or being handled, whose first number is one of `keys`."""
+    """The first two numbers of the events in these queues, waiting or in hand, that start with one of `keys`."""
     rows = await sql.fetch(
         """
-        SELECT DISTINCT events[i:i] FROM outbox, generate_subscripts(events, 1) AS i
+        SELECT DISTINCT events[i:i][1:2] FROM outbox, generate_subscripts(events, 1) AS i
         WHERE queue = ANY ($1::text[]) AND events[i][1] IN (SELECT unnest($2::bigint[]))
         """,
         queues,
