@@ -155,6 +155,7 @@ def test_what_was_changed_or_erased_here_stays_so(archive_site, load, visitor, n
     for statement in (
         "UPDATE comments SET revision = 2, screened = 2 WHERE body = 'edited'",
         "DELETE FROM comment_posts WHERE id IN (SELECT id FROM comments WHERE body = 'purged')",
+        "DELETE FROM search_comments WHERE id IN (SELECT id FROM comments WHERE body = 'purged')",
         "DELETE FROM comments WHERE body = 'purged'",
         f"UPDATE posts SET num_comments = num_comments - 1 WHERE title = 'Post {name}'",
         f"UPDATE accounts SET state = 'deleted' WHERE name = '{erased}'",
