@@ -85,7 +85,8 @@ class SingleFlight(Generic[K, Answer]):
 
     def start(self, key: K, work: Callable[[], Coroutine[Any, Any, Answer]]) -> asyncio.Task[Answer]:
         task = self._flying.get(key)
-        if task is None:
+        # Awaiting work that has just ended would not yield, so a caller that asks again would spin for ever.
+        if task is None or task.done():
             task = self._flying[key] = asyncio.create_task(work())
             task.add_done_callback(lambda done: self._landed(key, done))
         return task
@@ -94,7 +95,8 @@ class SingleFlight(Generic[K, Answer]):
         return asyncio.shield(self.start(key, work))
 
     def _landed(self, key: K, task: asyncio.Task[Answer]) -> None:
-        del self._flying[key]
+        if self._flying.get(key) is task:
+            del self._flying[key]
         if not task.cancelled():
             task.exception()  # Waiters get it; with none, the next caller meets the same failure.
 
