@@ -34,7 +34,9 @@ def test_every_command_takes_a_data_folder(module):
 def test_the_supervisor_imports_no_heavy_library():
     program = "import sys, hubbub.cli.serve; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
-    assert not {"rattler", "litestar", "granian", "pyvips", "hubbub.features.things"} & set(loaded.stdout.split())
+    assert not {"rattler", "litestar", "granian", "pyvips", "hubbub.features.things"} & set(
+        loaded.stdout.split()
+    )
 
 
 def test_a_wrong_setting_stops_the_start(tmp_path):
