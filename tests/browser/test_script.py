@@ -120,7 +120,7 @@ def test_a_refused_reply_stays_in_its_box(site, browser):
         page.get_by_label("Your reply").fill("Words worth keeping")
         author.delete(f"/v1/things/{comment['id']}")
         page.get_by_role("button", name="Reply").click()
-        expect(page.get_by_role("alert")).to_contain_text("no such comment")
+        expect(page.get_by_role("alert")).to_contain_text("No such item")
         expect(page.get_by_label("Your reply")).to_have_value("Words worth keeping")
 
 

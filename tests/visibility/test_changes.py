@@ -65,7 +65,7 @@ def test_what_is_hidden_goes_from_every_surface_with_the_worker_stopped(new_site
     deadline, late = [], []
 
     def read(route, person, subject):
-        is_due = deadline and time.monotonic() > deadline[0]
+        is_due = bool(deadline) and time.monotonic() > deadline[0]
         answer = asker.ask(person, route, subject.values)
         if not is_due:
             return

@@ -98,7 +98,6 @@ def test_reads_are_limited_by_what_all_processes_saw_without_a_call_each(limited
 
     visitor = limited.visitor()
     visitor.headers["X-Forwarded-For"] = "192.0.2.5"
-    eventually(lambda: limited.valkey("KEYS", "*:limit:*") or not visitor.get("/healthz"))
     known, calls = set(limited.valkey("KEYS", "*:limit:*")), script_calls()
     assert {visitor.get("/v1/feed/all").status_code for _ in range(300)} == {200}
     assert script_calls() - calls < 100
