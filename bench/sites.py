@@ -20,7 +20,6 @@ import asyncpg
 from bench.client import HOST, Request, send
 from hubbub.core.errors import Problem
 from hubbub.features import demo
-from hubbub.infra.postgres.migrate import MIGRATIONS
 from hubbub.infra.settings import Settings
 from hubbub.runtime import data_folder, locks, processes
 from hubbub.runtime.embedded.postgres import Postgres
@@ -68,7 +67,7 @@ def copy_of_large_site(data: Path) -> None:
 
 
 def _large_site() -> Path:
-    sources = sorted([*MIGRATIONS.glob("*.sql"), *Path(demo.__file__).parent.glob("*.py")])
+    sources = sorted(Path(demo.__file__).parent.glob("*.py"))  # A new migration is applied to the copy.
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:12]
     clean = CACHE / f"large-{digest}"
     if not clean.exists() or time.time() - (clean / TOKENS).stat().st_mtime > KEPT_SECONDS:
