@@ -12,12 +12,10 @@ import httpx
 import pytest
 
 from hubbub.features.media.formats import MAX_VIDEO_BYTES
-from hubbub.infra.settings import Settings
-from hubbub.runtime import locks
-from hubbub.runtime.processes import python_module
 from tests.support import media
 from tests.support.client import PASSWORD, expect, unique
-from tests.support.commands import Running, environment, free_port
+from tests.support.commands import Running, free_port
+from tests.support.installing import from_conda
 from tests.support.writers import writing
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
@@ -55,22 +53,9 @@ class Proxied:
             return client.get("/readyz").is_success
 
 
-def downloaded_caddy():
-    settings = Settings.from_env(environment())
-    prefix = settings.cache / "caddy"
-    settings.cache.mkdir(parents=True, exist_ok=True)
-    with locks.held(settings.cache / "caddy.lock"):
-        if not (prefix / "bin/caddy").exists():
-            download = python_module(
-                "hubbub.runtime.embedded.download", settings.conda_channel, str(prefix), "caddy"
-            )
-            subprocess.run(download, check=True)
-    return prefix / "bin/caddy"
-
-
 @pytest.fixture(scope="module")
 def proxied(module_site, tmp_path_factory):
-    program = shutil.which("caddy") or downloaded_caddy()
+    program = shutil.which("caddy") or from_conda("caddy") / "caddy"
     folder, port = tmp_path_factory.mktemp("caddy"), free_port()
     site = module_site(worker=False, rate_limits=True, public_url=f"https://127.0.0.1:{port}")
     config = (DEPLOY / "Caddyfile").read_text()
