@@ -34,7 +34,20 @@ def listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-class Part:
+class _Startable:
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.stop()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+class Part(_Startable):
     """One process. A subclass takes its ports in `__init__`, and gives `command`, `is_ready` and `env`.
 
     After `stop` or `kill`, `start` brings it back with the same ports and files.
@@ -68,10 +81,9 @@ class Part:
         self.running = Running(
             self.command(),
             self.folder / "output.log",
-            cwd=self.folder,
             start_new_session=True,  # Ctrl-C goes to whoever started it, which stops the parts in order.
             preexec_fn=partial(die_with, os.getpid(), signal.SIGTERM) if on_main else None,
-            **self.options(),
+            **{"cwd": self.folder, **self.options()},
         )
 
     def wait_until_ready(self):
@@ -94,13 +106,22 @@ class Part:
             self.running.process.wait()
             self.running = None
 
-    def __enter__(self):
-        try:
-            self.start()
-        except BaseException:
-            self.stop()
-            raise
-        return self
 
-    def __exit__(self, *_):
-        self.stop()
+class Group(_Startable):
+    """Parts that make one store, in `members`."""
+
+    def start(self):
+        """Starts those that are not running, all at once."""
+        starting = [member for member in self.members if not member.running]
+        for member in starting:
+            member.launch()
+        for member in starting:
+            member.wait_until_ready()
+
+    def stop(self):
+        for member in self.members:
+            member.stop()
+
+    def kill(self):
+        for member in self.members:
+            member.kill()

@@ -21,6 +21,10 @@ PROTOCOL_3 = 196608
 # Full-text search tells letters from punctuation by this locale. Sorting uses none from the system, so that an
 # upgrade of the system cannot put indexes out of order.
 CHARACTER_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+LOCALE_OPTIONS = (
+    *("--encoding=UTF8", "--locale=C", f"--lc-ctype={CHARACTER_LOCALE}"),
+    *("--locale-provider=builtin", "--builtin-locale=C.UTF-8"),
+)
 
 
 def tuning(memory_mib: int, free_disk_mib: int) -> dict[str, str]:
@@ -114,8 +118,7 @@ class Postgres(EmbeddedServer):
         run(
             program.with_name("initdb"),
             *("--pgdata", home / "new", "--username", USER, "--auth-local=trust", "--auth-host=reject"),
-            *("--encoding=UTF8", "--locale=C", f"--lc-ctype={CHARACTER_LOCALE}"),
-            *("--locale-provider=builtin", "--builtin-locale=C.UTF-8"),
+            *LOCALE_OPTIONS,
         )
         run(
             *(program, "--single", "-D", home / "new", "--exit_on_error=on", "postgres"),
