@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import asyncpg
 
 from bench.client import HOST, Request
-from hubbub.runtime.shedding import MOST_UNDER_WAY
+from hubbub.web.shedding import MOST_UNDER_WAY
 from tests.faults.wire import Wire
 from tests.support.database import run
 

@@ -1,5 +1,6 @@
 """What API handlers share: their request, their parameters and their replies."""
 
+from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -10,6 +11,7 @@ from hubbub.features.listings.models import MAX_PAGE_SIZE
 from hubbub.web.failures import as_problem, headers_for
 from hubbub.web.replies import PRIVATE, Reply, compressed_reply
 from hubbub.web.requests import HubbubRequest
+from hubbub.web.shortcuts import Shortcut
 from hubbub.web.surfaces import Surface, bearer_token
 
 T = TypeVar("T")
@@ -37,6 +39,24 @@ class ApiRequest(HubbubRequest):
     def reply(self, value: T, status: int = 200) -> Reply[T]:
         """JSON for this caller alone."""
         return compressed_reply(dict(self.scope["headers"]), status, JSON.private_headers, encode(value))
+
+
+def json_shortcut(
+    method: str,
+    route: str,
+    body_type: type[T],
+    handler: Callable[[ApiRequest, str, T], Awaitable[Reply[Any]]],
+) -> Shortcut:
+    decode = msgspec.json.Decoder(body_type).decode
+
+    def answer(request: ApiRequest, parameter: str, body: bytes) -> Awaitable[Reply[Any]] | None:
+        try:
+            data = decode(body)
+        except (ValueError, RecursionError):
+            return None
+        return handler(request, parameter, data)
+
+    return Shortcut(method, route, ApiRequest, answer)
 
 
 class ProblemDocument(msgspec.Struct, omit_defaults=True):

@@ -5,7 +5,7 @@ from typing import Any
 from litestar import delete, get, patch, post, put
 from msgspec import Struct
 
-from hubbub.api.requests import JSON, ApiRequest, IdempotencyKey
+from hubbub.api.requests import JSON, ApiRequest, IdempotencyKey, json_shortcut
 from hubbub.api.shapes import CommentOut, PostOut, render_whole, thing_out
 from hubbub.features.access.overlay import Scope, marks_of
 from hubbub.features.access.viewer import Viewer
@@ -98,3 +98,4 @@ async def cast_vote(request: ApiRequest, id: str, data: Vote) -> Reply[MyVote]:
 
 
 ROUTES = [submit, submit_to_profile, comment, read_post, read_thing, edit, withdraw, cast_vote]
+SHORTCUTS = [json_shortcut("PUT", "/v1/things/{id}/vote", Vote, cast_vote.fn)]

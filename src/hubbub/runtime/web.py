@@ -16,7 +16,6 @@ from hubbub.infra import logs
 from hubbub.infra.settings import Settings
 from hubbub.runtime.address import Address
 from hubbub.runtime.processes import die_with
-from hubbub.runtime.shedding import Shedding
 from hubbub.runtime.webapp import create_app
 
 APP = "hubbub.runtime.webapp:create_app"
@@ -34,7 +33,7 @@ def _load_app(parent: int) -> Any:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, signal.SIG_DFL)  # The parent's handlers would swallow a stop during start-up.
     logs.configure("web", Settings.from_env().log_level)
-    return Shedding(create_app())
+    return create_app()
 
 
 def _share_imports() -> None:

@@ -24,6 +24,7 @@ from hubbub.web.failures import as_problem
 from hubbub.web.front import Front
 from hubbub.web.replies import Reply
 from hubbub.web.requests import MAX_BODY_BYTES
+from hubbub.web.shedding import Shedding
 
 STATEMENT_SECONDS = 5.0
 # Requests make many short-lived objects and few cycles, so collecting less often saves time at no risk.
@@ -31,6 +32,7 @@ GC_THRESHOLDS = (20_000, 20, 50)
 
 # Imported here, before the web processes are forked, so that they share the memory.
 API_ROUTES = declared_in_modules("hubbub.api", "ROUTES")
+SHORTCUTS = declared_in_modules("hubbub.api", "SHORTCUTS")
 SITE_ROUTES = declared_in_modules("hubbub.site", "ROUTES")
 areas.declare(declared_in_modules("hubbub.site", "TABS"))
 
@@ -88,4 +90,4 @@ def create_app() -> Front:
             security=[{"token": []}, {}],
         ),
     )
-    return Front(app, on_error)
+    return Front(app, on_error, Shedding(problem_reply), SHORTCUTS)

@@ -60,19 +60,22 @@ class WriteGate:
         self._flight: SingleFlight[None, None] = SingleFlight()
 
     async def before_writing(self) -> None:
-        if await self._recent() is not None:
+        if self._read_at < time.monotonic() - TRUSTED_SECONDS:
+            await self._refresh()
+        if self._seconds_on is not None:
             raise ReadOnly("nothing was saved")
 
     async def before_acknowledging(self) -> None:
-        seconds = await self._recent()
+        if self._read_at < time.monotonic() - TRUSTED_SECONDS:
+            await self._refresh()
+        seconds = self._seconds_on
         if seconds is not None and seconds + TRUSTED_SECONDS >= SETTLE_SECONDS:
             raise ReadOnly("your change may not be kept")
 
-    async def _recent(self) -> float | None:
+    async def _refresh(self) -> None:
         oldest = time.monotonic() - TRUSTED_SECONDS
         while self._read_at < oldest:
             await self._flight.join(None, self._read)
-        return self._seconds_on
 
     async def _read(self) -> None:
         began = time.monotonic()
