@@ -1,7 +1,7 @@
 """Fixtures for every test. The servers and the browser are real."""
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -13,6 +13,7 @@ from tests.support import waiting
 from tests.support.browser import chromium
 from tests.support.commands import environment
 from tests.support.database import Databases
+from tests.support.given_server import SETTING, ReusedDatabases
 from tests.support.site import Site
 from tests.support.world import World
 
@@ -21,6 +22,10 @@ LOG_CHARACTERS_SHOWN = 6000
 
 @pytest.fixture(scope="session")
 def databases(tmp_path_factory):
+    if url := os.environ.get(SETTING):
+        with closing(ReusedDatabases(url)) as reused:
+            yield reused
+        return
     folder = tmp_path_factory.getbasetemp()
     # Each parallel worker has a folder of its own inside the run's. They all lease the one server.
     data = (folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder) / "shared"

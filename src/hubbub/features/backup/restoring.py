@@ -11,7 +11,7 @@ from hubbub.features.backup import archive, catalog
 from hubbub.features.backup.progress import Advance, Step, silent
 from hubbub.features.media import scratch
 from hubbub.features.media.models import SIZES, storage_key
-from hubbub.infra.postgres import migrate
+from hubbub.infra.postgres import citus, migrate
 from hubbub.infra.postgres.migrate import Session
 from hubbub.infra.storage import Storage
 from hubbub.infra.stores import Stores
@@ -43,17 +43,20 @@ async def restore(stores: Stores, reader: archive.Reader, step: Step = silent) -
     async with catalog.session(stores.settings.database_url) as conn:
         transaction = conn.transaction()
         await transaction.start()
+        await citus.use_one_connection_a_node(conn)
         await migrate.take_turn(conn)
         await _require_unused(conn)
         await migrate.undo_all(conn)
         for name in sorted(manifest.migrations):
             await migrate.apply(conn, files[name])
+        await citus.place_tables(conn)
         foreign = await _load_tables(conn, reader, step)
         # Whatever a Valkey holds under the old key is from another moment than these rows.
         await conn.execute("UPDATE site SET cache_key = DEFAULT")
         newer = sorted(files.keys() - set(manifest.migrations))
         for name in newer:
             await migrate.apply(conn, files[name])
+        await migrate.distribute(conn)
         read_only = await conn.fetchval("SELECT read_only_since IS NOT NULL FROM site")
         await _load_media(stores, reader, await catalog.ready_uploads(conn), step)
         await transaction.commit()

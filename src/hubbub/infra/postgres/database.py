@@ -10,6 +10,7 @@ import structlog
 
 from hubbub.core.errors import Unavailable
 from hubbub.infra.breaker import Breaker
+from hubbub.infra.postgres import citus
 
 if TYPE_CHECKING:
     Connection: TypeAlias = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
@@ -107,6 +108,7 @@ class Database:
             server_settings=_SESSION,
             statement_cache_size=400,
             max_cached_statement_lifetime=0,
+            init=citus.adapt_session,
             reset=_keep_session,
         )
         return cls(pool)

@@ -8,12 +8,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeAlias
 
 import asyncpg
 
 from hubbub.core.errors import Problem
 from hubbub.infra.logs import hide_passwords
+from hubbub.infra.postgres import citus
+from hubbub.infra.postgres.scripts import Session as Session
+from hubbub.infra.postgres.scripts import run_script
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 OLDEST_POSTGRES = 18
@@ -24,9 +26,6 @@ ADVISORY_LOCK = int.from_bytes(b"hubbub")
 _CREATION = re.compile(
     r"^CREATE (?:UNLOGGED )?(TABLE|FUNCTION|SEQUENCE|TYPE|VIEW|TEXT SEARCH \w+) (\w+)", re.MULTILINE
 )
-
-# A connection outside the pool, with none of its time-outs.
-Session: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
 
 
 class MigrationError(Problem):
@@ -46,9 +45,22 @@ async def migrate(
             before_upgrade()
         for name in pending:
             await apply(connection, files[name])
+        await distribute(connection)
         return pending
     finally:
         await connection.close()
+
+
+async def distribute(connection: Session) -> None:
+    """On Citus, puts the tables of a fully migrated database in their places."""
+    try:
+        if await citus.is_installed(connection):
+            await citus.distribute(connection, created_by(files_in())["FUNCTION"])
+    except asyncpg.PostgresError as error:
+        raise MigrationError(
+            f"Cannot distribute the tables over Citus: {error}. Nothing is lost. "
+            "Check its nodes, then run `hubbub migrate` again."
+        ) from None
 
 
 def files_in(folder: Path = MIGRATIONS) -> dict[str, Path]:
@@ -123,11 +135,11 @@ async def applied_in(connection: Session) -> set[str]:
 
 
 async def apply(connection: Session, file: Path) -> None:
-    sql = file.read_text(encoding="utf-8")
     try:
         async with connection.transaction():
             await connection.execute(f"SET LOCAL lock_timeout = '{LOCK_TIMEOUT}'")
+            await citus.use_one_connection_a_node(connection)
             await connection.execute("INSERT INTO schema_migrations (name) VALUES ($1)", file.stem)
-            await connection.execute(sql)
+            await run_script(connection, file)
     except asyncpg.PostgresError as error:
         raise MigrationError(f"The migration {file.stem} failed and was undone: {error}.") from None
