@@ -21,7 +21,7 @@ EXPECTED = {
     "home": (5, 1),
     "post": (4, 0),
     "thread": (7, 1),
-    "vote": (4, 0),
+    "vote": (3, 0),
     "comment": (13, 0),
 }
 pytestmark = pytest.mark.filterwarnings("ignore::litestar.exceptions.LitestarDeprecationWarning")

@@ -84,7 +84,9 @@ class Member(Part):
         return [_patroni_command(), file]
 
     def options(self):
-        user = {"user": self._account[0], "group": self._account[1], "extra_groups": []} if self._account else {}
+        user = (
+            {"user": self._account[0], "group": self._account[1], "extra_groups": []} if self._account else {}
+        )
         return {"cwd": self._home, "env": {"HOME": str(self._home), "PATH": os.defpath}, **user}
 
     def _configuration(self):
@@ -118,7 +120,9 @@ class Member(Part):
                 "data_dir": str(self._home / "data"),
                 "bin_dir": str(programs.find(programs.POSTGRES, cache_settings(), self._account).parent),
                 "basebackup": {"checkpoint": "fast"},
-                "authentication": {role: {"username": postgres.USER} for role in ("superuser", "replication")},
+                "authentication": {
+                    role: {"username": postgres.USER} for role in ("superuser", "replication")
+                },
                 "pg_hba": [f"host {what} all 127.0.0.1/32 trust" for what in ("all", "replication")],
             },
         }
@@ -173,7 +177,9 @@ class Patroni(Group):
         self.etcd.start()
         super().start()
         self.wait_until_whole()
-        if not sql(url := self.primary().url, "SELECT FROM pg_database WHERE datname = $1", postgres.DATABASE):
+        if not sql(
+            url := self.primary().url, "SELECT FROM pg_database WHERE datname = $1", postgres.DATABASE
+        ):
             sql(url, f"CREATE DATABASE {postgres.DATABASE}")
 
     def primary(self):

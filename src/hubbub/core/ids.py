@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Literal
 
 EPOCH = datetime(2005, 1, 1, tzinfo=UTC)
@@ -11,6 +12,8 @@ MAX_ID = 2**63 - 1
 # Generator numbers with their top bit set are never leased, which leaves 21 bits a millisecond to
 # items that are made with a past time.
 BACKDATED_SERIALS = 1 << (TIME_SHIFT - 1)
+# A slice of a big thread names 2,000 comments, and mostly the same ones each time.
+FORMATTED_IDS_KEPT = 16_384
 
 Prefix = Literal["p", "c", "u", "m"]
 
@@ -59,6 +62,7 @@ def from_base36(text: str) -> int | None:
     return number if 0 < number <= MAX_ID else None
 
 
+@lru_cache(maxsize=FORMATTED_IDS_KEPT)
 def format_id(prefix: Prefix, id_: int) -> str:
     return f"{prefix}_{to_base36(id_)}"
 

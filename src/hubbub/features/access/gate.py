@@ -8,7 +8,6 @@ from typing import Protocol
 
 from hubbub.core.errors import Forbidden, NotFound, Problem, Unauthorized
 from hubbub.features.access.viewer import Viewer
-from hubbub.features.communities.models import Community
 
 
 class Item(Protocol):
@@ -20,6 +19,19 @@ class Item(Protocol):
     def state(self) -> str: ...
     @property
     def listed(self) -> bool: ...
+
+
+class Home(Protocol):
+    """A community or a profile."""
+
+    @property
+    def id(self) -> int: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def type(self) -> str: ...
+    @property
+    def closed(self) -> bool: ...
 
 
 def is_banned(viewer: Viewer, community_id: int) -> bool:
@@ -47,13 +59,13 @@ def is_approved(viewer: Viewer, community_id: int) -> bool:
     )
 
 
-def can_read(viewer: Viewer, community: Community) -> bool:
-    if community.attrs.closed:
+def can_read(viewer: Viewer, community: Home) -> bool:
+    if community.closed:
         return is_admin(viewer)
     return community.type in ("public", "restricted") or is_approved(viewer, community.id)
 
 
-def can_open(viewer: Viewer, item: Item, community: Community) -> bool:
+def can_open(viewer: Viewer, item: Item, community: Home) -> bool:
     """Whether the viewer may read an item that they ask for by its id."""
     if not can_read(viewer, community):
         return False
@@ -62,12 +74,12 @@ def can_open(viewer: Viewer, item: Item, community: Community) -> bool:
     return item.state in ("held", "removed") and can_see_withheld(viewer, item, community)
 
 
-def can_see_withheld(viewer: Viewer, item: Item, community: Community) -> bool:
+def can_see_withheld(viewer: Viewer, item: Item, community: Home) -> bool:
     """Held and removed text, and edits that await screening, are for the author and the moderators."""
     return item.author_id == viewer.id or moderates(viewer, community.id)
 
 
-def can_list(viewer: Viewer, item: Item, community: Community, *, with_withheld: bool = False) -> bool:
+def can_list(viewer: Viewer, item: Item, community: Home, *, with_withheld: bool = False) -> bool:
     """Whether an item may come up in a list. Until it is screened, only its author's lists hold it.
 
     Threads and profiles are `with_withheld`: there, held and removed items show to whoever may open them.
@@ -90,7 +102,7 @@ def refusal_to_write(viewer: Viewer) -> Problem | None:
     return None
 
 
-def refusal_to_take_part(viewer: Viewer, community: Community) -> Problem | None:
+def refusal_to_take_part(viewer: Viewer, community: Home) -> Problem | None:
     if refusal := refusal_to_write(viewer):
         return refusal
     if not can_read(viewer, community):
@@ -100,7 +112,7 @@ def refusal_to_take_part(viewer: Viewer, community: Community) -> Problem | None
     return None
 
 
-def refusal_to_post(viewer: Viewer, community: Community) -> Problem | None:
+def refusal_to_post(viewer: Viewer, community: Home) -> Problem | None:
     if refusal := refusal_to_take_part(viewer, community):
         return refusal
     if community.type != "public" and not is_approved(viewer, community.id):
@@ -108,13 +120,13 @@ def refusal_to_post(viewer: Viewer, community: Community) -> Problem | None:
     return None
 
 
-def refusal_to_vote(viewer: Viewer, item: Item, community: Community) -> Problem | None:
+def refusal_to_vote(viewer: Viewer, item: Item, community: Home) -> Problem | None:
     if not can_open(viewer, item, community):
         return NotFound("item")
     return refusal_to_take_part(viewer, community)
 
 
-def refusal_to_reply(viewer: Viewer, item: Item, community: Community, *, locked: bool) -> Problem | None:
+def refusal_to_reply(viewer: Viewer, item: Item, community: Home, *, locked: bool) -> Problem | None:
     if refusal := refusal_to_vote(viewer, item, community):
         return refusal
     if locked and not moderates(viewer, community.id):
@@ -122,13 +134,13 @@ def refusal_to_reply(viewer: Viewer, item: Item, community: Community, *, locked
     return None
 
 
-def refusal_to_edit(viewer: Viewer, item: Item, community: Community) -> Problem | None:
+def refusal_to_edit(viewer: Viewer, item: Item, community: Home) -> Problem | None:
     if refusal := refusal_to_vote(viewer, item, community):
         return refusal
     return None if item.author_id == viewer.id else Forbidden("Only its author can edit an item.")
 
 
-def refusal_to_delete(viewer: Viewer, item: Item, community: Community) -> Problem | None:
+def refusal_to_delete(viewer: Viewer, item: Item, community: Home) -> Problem | None:
     """Neither a ban nor a loss of access takes away the right to withdraw one's own words."""
     if item.author_id == viewer.id and item.state != "deleted":
         return None
@@ -137,7 +149,7 @@ def refusal_to_delete(viewer: Viewer, item: Item, community: Community) -> Probl
     return Forbidden("Only its author can delete an item.")
 
 
-def refusal_to_moderate(viewer: Viewer, community: Community) -> Problem | None:
+def refusal_to_moderate(viewer: Viewer, community: Home) -> Problem | None:
     if refusal := refusal_to_take_part(viewer, community):
         return refusal
     if not moderates(viewer, community.id):

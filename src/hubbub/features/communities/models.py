@@ -47,6 +47,10 @@ class Community(Struct, frozen=True, gc=False):
         return cls(account.id, account.name, kind, 0, account.created_at, CommunityAttrs(), is_profile=True)
 
     @property
+    def closed(self) -> bool:
+        return self.attrs.closed
+
+    @property
     def path(self) -> str:
         return f"/u/{self.name}/" if self.is_profile else f"/r/{self.name}/"
 
