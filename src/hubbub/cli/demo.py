@@ -15,14 +15,19 @@ from hubbub.core.errors import Problem
 from hubbub.features.demo import actions, large, small
 from hubbub.runtime.worker import all_consumers
 
-GENERATORS: dict[str, actions.Generator] = {"small": small.generate, "large": large.generate}
+GENERATORS: dict[str, actions.Generator] = {
+    "small": small.generate,
+    "large": large.generate,
+    "huge": partial(large.generate, scale=large.HUGE),
+}
 PRIVATE = 0o600
 
 
 async def command(
     *,
     size: Annotated[
-        Literal["small", "large"], Parameter(help="Small is for a first look, and large for benchmarks.")
+        Literal["small", "large", "huge"],
+        Parameter(help="Small is for a first look. Large is for benchmarks, and huge is ten times that."),
     ] = "small",
     tokens: Annotated[Path | None, Parameter(help="Write each account's API token to this file.")] = None,
     if_empty: Annotated[bool, Parameter(help="Do nothing if the site has content.", negative=())] = False,

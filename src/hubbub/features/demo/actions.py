@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from random import Random
 
 from hubbub.core.errors import Conflict
+from hubbub.features.demo.indexes import PATIENCE_SECONDS
 from hubbub.features.demo.writer import SiteWriter
 from hubbub.features.sitewide import store as sitewide
 from hubbub.infra.events import Consumer
@@ -14,8 +15,6 @@ from hubbub.infra.postgres import Connection
 from hubbub.infra.stores import Stores
 
 SEED = 2005
-# These queues only update keys that `fill` drops, so working through a large site's events would be wasted.
-CACHE_QUEUES = ("listings", "threads")
 MANY_COMMENTS = 10_000
 
 Generator = Callable[[SiteWriter], Awaitable[None]]
@@ -33,16 +32,24 @@ async def fill(
 ) -> Counter[str]:
     """Returns how many of each thing it made. If `keep_tokens` fails, the site stays empty."""
     async with stores.db.transaction() as conn:
+        # Planning a large site takes a while, and its statements sort whole tables.
+        await conn.execute(
+            """
+            SET LOCAL idle_in_transaction_session_timeout = 0;
+            SET LOCAL work_mem = '128MB'
+            """
+        )
         await _claim(stores, conn)
         writer = SiteWriter(stores, conn, Random(SEED), time.time())
         await generate(writer)
         await writer.finish()
-        if writer.written["comments"] > MANY_COMMENTS:
-            await conn.execute("DELETE FROM outbox WHERE queue = ANY ($1::text[])", CACHE_QUEUES)
         if keep_tokens:
             keep_tokens(await writer.open_sessions())
     await _drop_derived_keys(stores)
-    await stores.db.execute("ANALYZE")
+    async with stores.db.connection() as conn:
+        # Or autovacuum would rewrite every page of a large site while it serves its first readers.
+        tidy = "VACUUM (ANALYZE)" if writer.written["comments"] > MANY_COMMENTS else "ANALYZE"
+        await conn.execute(tidy, timeout=PATIENCE_SECONDS)
     await drain(stores, consumers)
     return writer.written
 

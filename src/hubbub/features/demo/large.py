@@ -1,4 +1,4 @@
-"""The large site, which the benchmark runs on."""
+"""The large site, which the benchmark runs on, and the huge one, which is ten times its size."""
 
 from random import Random
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 from hubbub.core import markdown
 from hubbub.core.ids import seconds_of, time_of
 from hubbub.features.accounts import follows
+from hubbub.features.demo import indexes
 from hubbub.features.demo.prose import COMMON_WORDS, Prose
 from hubbub.features.demo.writer import DAY, HOUR, SiteWriter
 from hubbub.features.demo.zipf import Zipf, share_out, weights
@@ -24,6 +25,8 @@ class Scale(NamedTuple):
 
 
 FULL = Scale()
+# Each page holds as much as on the large site, so a slower page is slower for the size of the tables alone.
+HUGE = Scale(accounts=200_000, communities=10_000, posts=1_000_000, votes=10_000_000, comments=5_000_000)
 LARGEST_COMMUNITY = "cricket"
 DAYS = 30
 BIG_THREAD_HOURS = 20
@@ -39,6 +42,9 @@ LATEST = 20
 # The median account follows 15 others, and one in a hundred follows over 150.
 FOLLOWS_MU, FOLLOWS_SIGMA = 2.7, 1.0
 FOLLOWERS_AT_ONCE = 4_000
+MEMBERS_AT_ONCE = 20_000
+MOST_SENTENCES = 500_000
+_BIG_TABLES = ("posts", "comments", "search_posts", "search_comments")
 
 
 class _Plan(NamedTuple):
@@ -52,14 +58,16 @@ class _Plan(NamedTuple):
 
 async def generate(writer: SiteWriter, scale: Scale = FULL) -> None:
     await writer.add_accounts([f"sample_{number}" for number in range(1, scale.accounts + 1)])
-    prose = Prose(writer.rng, words=scale.words, sentences=scale.comments // 3)
+    prose = Prose(writer.rng, words=scale.words, sentences=min(scale.comments // 3, MOST_SENTENCES))
     community_ids = await _add_communities(writer, prose, scale)
     await _add_follows(writer)
     things = _Things(writer, prose)
-    # Oldest first, so that rows lie on disk as they would on a site that grew.
-    for plan in sorted(_plans(writer.rng, scale, community_ids), reverse=True):
-        things.add_post(plan)
-        await writer.flush_if_full()
+    async with indexes.built_afterwards(writer.conn, _BIG_TABLES):
+        # Oldest first, so that rows lie on disk as they would on a site that grew.
+        for plan in sorted(_plans(writer.rng, scale, community_ids), reverse=True):
+            things.add_post(plan)
+            await writer.flush_if_full()
+        await writer.flush()
 
 
 async def _add_communities(writer: SiteWriter, prose: Prose, scale: Scale) -> list[int]:
@@ -77,11 +85,12 @@ async def _add_communities(writer: SiteWriter, prose: Prose, scale: Scale) -> li
         )
         ids.append(community_id)
     popular = Zipf(writer.rng, ids, flatten=2)
-    await writer.subscribe(
-        (account_id, community_id)
-        for account_id in writer.account_ids
-        for community_id in popular.distinct(scale.joined, including=ids[:1])
-    )
+    for start in range(0, scale.accounts, MEMBERS_AT_ONCE):
+        await writer.subscribe(
+            (account_id, community_id)
+            for account_id in writer.account_ids[start : start + MEMBERS_AT_ONCE]
+            for community_id in popular.distinct(scale.joined, including=ids[:1])
+        )
     return ids
 
 

@@ -1,6 +1,7 @@
 """Writes a generated site's rows in bulk, with the totals that its votes add up to."""
 
 import asyncio
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import count
@@ -13,11 +14,12 @@ from hubbub.features.accounts import tokens
 from hubbub.features.accounts.rules import name_key
 from hubbub.features.communities import roles
 from hubbub.features.communities import store as communities
+from hubbub.features.demo.indexes import PATIENCE_SECONDS
+from hubbub.features.search import documents
+from hubbub.features.search import index as search
 from hubbub.features.things import bulk
 from hubbub.features.things.bulk import CommentRow, PostRow
-from hubbub.features.things.models import CHANGED
-from hubbub.infra.events import emit
-from hubbub.infra.postgres import Connection
+from hubbub.infra.postgres import Connection, columns
 from hubbub.infra.stores import Stores
 
 HOUR = 3600
@@ -30,7 +32,10 @@ _VOTE_COLUMNS = ("post_id", "comment_id", "account_id", "direction", "earns_karm
 
 
 class SiteWriter:
-    """Works in one transaction, on a site that has no posts and no communities."""
+    """Works in one transaction, on a site that has no posts and no communities.
+
+    It sends no event for an item. Of all that events keep up, only the search index is not rebuilt on demand.
+    """
 
     def __init__(self, stores: Stores, conn: Connection, rng: Random, now: float) -> None:
         self.stores = stores
@@ -43,7 +48,8 @@ class SiteWriter:
         self._posts: list[PostRow] = []
         self._comments: list[CommentRow] = []
         self._votes: list[tuple[object, ...]] = []
-        self._karma: list[tuple[int, int, int]] = []
+        self._post_karma: Counter[int] = Counter()
+        self._comment_karma: Counter[int] = Counter()
 
     def id_at(self, unix_seconds: float) -> int:
         return backdated_id(unix_seconds, next(self._serials))
@@ -88,11 +94,11 @@ class SiteWriter:
         earned = row.ups - 1 - row.downs
         if isinstance(row, PostRow):
             self._posts.append(row)
-            self._karma.append((row.author_id, earned, 0))
+            self._post_karma[row.author_id] += earned
             ref = (row.id, 0)
         else:
             self._comments.append(row)
-            self._karma.append((row.author_id, 0, earned))
+            self._comment_karma[row.author_id] += earned
             ref = (row.post_id, row.id)
         self._votes.append((*ref, row.author_id, 1, False, row.created_at))
         if others := row.ups - 1 + row.downs:
@@ -105,18 +111,23 @@ class SiteWriter:
 
     async def flush_if_full(self) -> None:
         if len(self._posts) + len(self._comments) >= ROWS_AT_ONCE:
-            await self._flush()
+            await self.flush()
         else:
             await asyncio.sleep(0)  # Lets Ctrl-C in.
 
     async def finish(self) -> None:
-        await self._flush()
+        await self.flush()
+        karma = [(id_, self._post_karma[id_], self._comment_karma[id_]) for id_ in self.account_ids]
+        await accounts.add_karma(self.conn, [change for change in karma if any(change[1:])])
+        while ids := await search.changed_communities(self.conn):
+            await search.update_communities(self.conn, ids)
         # In key order, which fills the index several times faster than the order they were made in.
         await self.conn.execute(
             """
             INSERT INTO votes (account_id, post_id, comment_id, direction)
             SELECT account_id, post_id, comment_id, direction FROM item_votes ORDER BY 1, 2, 3
-            """
+            """,
+            timeout=PATIENCE_SECONDS,
         )
 
     async def open_sessions(self) -> list[str]:
@@ -125,15 +136,41 @@ class SiteWriter:
         await self._copy("sessions", ("account_id", "token_hash"), map(tokens.credential_of, made))
         return made
 
-    async def _flush(self) -> None:
+    async def flush(self) -> None:
         await bulk.insert_posts(self.conn, self._posts)
         await bulk.insert_comments(self.conn, self._comments)
         await self._copy("item_votes", _VOTE_COLUMNS, self._votes)
-        await accounts.add_karma(self.conn, [change for change in self._karma if change[1] or change[2]])
-        refs = [(post.id, 0) for post in self._posts] + [(c.post_id, c.id) for c in self._comments]
-        await emit(self.conn, CHANGED, refs)
+        await self._index_text()
         self.written.update(posts=len(self._posts), comments=len(self._comments))
-        self._posts, self._comments, self._votes, self._karma = [], [], [], []
+        self._posts, self._comments, self._votes = [], [], []
+
+    async def _index_text(self) -> None:
+        if self._posts:
+            await self.conn.execute(
+                """
+                INSERT INTO search_posts (id, community_id, words) SELECT id, community_id, words::tsvector
+                FROM unnest($1::bigint[], $2::bigint[], $3::text[]) AS given (id, community_id, words)
+                """,
+                *columns((row.id, row.community_id, _words_of(row)) for row in self._posts),
+            )
+        if self._comments:
+            await self.conn.execute(
+                """
+                INSERT INTO search_comments (post_id, id, community_id, words)
+                SELECT post_id, id, community_id, words::tsvector
+                FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::text[])
+                    AS given (post_id, id, community_id, words)
+                """,
+                *columns((row.post_id, row.id, row.community_id, _words_of(row)) for row in self._comments),
+            )
 
     async def _copy(self, table: str, names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         await self.conn.copy_records_to_table(table, records=rows, columns=names)
+
+
+def _words_of(row: PostRow | CommentRow) -> str:
+    title = extra = ""
+    if isinstance(row, PostRow):
+        flair = json.loads(row.attrs).get("flair", {}).get("text")
+        title, extra = row.title, " ".join(filter(None, (flair, row.domain)))
+    return documents.of_item(row.id, row.community_id, row.author_id, title, extra, row.body_html)
