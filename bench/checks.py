@@ -42,7 +42,7 @@ def drained(site: Site) -> list[str]:
             late = [f"{', '.join(queues)} still had events after {waited:.0f} s"]
         if waited > PATIENCE_SECONDS:
             break
-        time.sleep(0.2)
+        time.sleep(0.1)
     return late
 
 

@@ -7,9 +7,9 @@ import re
 from contextlib import closing
 from typing import Any, NamedTuple
 
+from bench.arrivals import HOST
 from hubbub.site.requests import LOGIN_COOKIE
 
-HOST = "127.0.0.1"
 BROWSER_ENCODINGS = "gzip, deflate, br, zstd"
 ANSWER_SECONDS = 30
 

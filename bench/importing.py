@@ -12,7 +12,7 @@ from typing import NamedTuple
 import asyncpg
 
 from bench import sites, usage
-from bench.table import Figure
+from bench.results import Figure
 from hubbub.core.errors import Problem
 from hubbub.core.ids import to_base36
 from hubbub.features.demo.large import COMMENT_CHARACTERS, POST_CHARACTERS, TITLE_WORDS, TOP_LEVEL_SHARE
@@ -47,14 +47,18 @@ def measure(scratch: Path, longest: int) -> list[Figure]:
     rate = most / large.seconds
     return [
         Figure(
+            "import",
             "Import",
+            rate,
             f"{rate:,.0f} records a second",
             f"{RECORDS_A_SECOND:,}",
             rate >= RECORDS_A_SECOND,
             faults,
         ),
         Figure(
+            "import-memory",
             f"Import's peak memory, for {sizes[0]:,} and {most:,} records",
+            large.peak_mib / small.peak_mib,
             f"{small.peak_mib:.0f} and {large.peak_mib:.0f} MiB",
             "flat",
             large.peak_mib <= small.peak_mib * FLAT,

@@ -6,12 +6,14 @@ import secrets
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from http import HTTPStatus
+from itertools import chain
 
 from bench import checks
 from bench.client import Request, send
 from bench.measure import measure
+from bench.results import Figure
 from bench.sites import Site
-from bench.table import Figure
 from bench.traffic import Traffic
 from bench.wrk import Load
 
@@ -38,7 +40,10 @@ class _Probe:
         found, direction = [], 1
         while time.monotonic() < until:
             vote = Request(f"/v1/things/{self._post_id}/vote", self._voter, "PUT", {"direction": direction})
-            self._send(vote).json()
+            if (answer := self._send(vote)).status == HTTPStatus.SERVICE_UNAVAILABLE:
+                time.sleep(POLL_SECONDS)  # An overloaded site refuses the load too, which fails the row.
+                continue
+            answer.json()
             voted = time.monotonic()
             while not self._shows(direction) and time.monotonic() < voted + GIVE_UP_SECONDS:
                 time.sleep(POLL_SECONDS)
@@ -48,30 +53,37 @@ class _Probe:
         return found
 
     def _shows(self, direction: int) -> bool:
-        posts = self._send(Request(f"{self._path}?sort=top")).json()["posts"]
+        answer = self._send(Request(f"{self._path}?sort=top"))
+        posts = [] if answer.status == HTTPStatus.SERVICE_UNAVAILABLE else answer.json()["posts"]
         shown = [(post["id"], post["score"]) for post in posts]
         return len(shown) == 2 and shown[direction < 0] == (self._post_id, 1 + direction)
 
 
-def vote_to_visible(site: Site, traffic: Traffic, longest: int) -> list[Figure]:
-    seconds = min(VOTE_SECONDS, longest)
-    probes = [_Probe(site) for _ in range(PROBES)]
-    checks.drained(site)
-    delays: list[float] = []
+class Watch:
+    """When called, votes on posts of its own for some seconds, and times how long each vote takes to show."""
 
-    def watch() -> int:
-        until = time.monotonic() + seconds
+    def __init__(self, site: Site, seconds: float) -> None:
+        self._probes = [_Probe(site) for _ in range(PROBES)]
+        self._seconds = seconds
+        checks.drained(site)
+
+    def __call__(self) -> int:
+        until = time.monotonic() + self._seconds
         with ThreadPoolExecutor(PROBES) as pool:
-            for found in pool.map(lambda probe: probe.delays(until), probes):
-                delays.extend(found)
+            delays = sorted(chain(*pool.map(lambda probe: probe.delays(until), self._probes)))
+        self.p99 = delays[math.ceil(len(delays) * 0.99) - 1] if delays else GIVE_UP_SECONDS
+        self.summary = f"p99 {self.p99:.1f} s of {len(delays)} votes"
         return len(delays)
 
-    load = Load(site.port, traffic.spread_votes(), ordered=True, rate=VOTE_RATE)
+
+def vote_to_visible(site: Site, traffic: Traffic, longest: int) -> list[Figure]:
+    seconds = min(VOTE_SECONDS, longest)
+    watch = Watch(site, seconds)
+    load = Load(site.port, traffic.spread_votes(VOTE_RATE * seconds // 2), ordered=True, rate=VOTE_RATE)
     faults = measure(site, load, seconds, meanwhile=watch).faults
-    p99 = sorted(delays)[math.ceil(len(delays) * 0.99) - 1]
     title = f"Vote to visible score and order, at {VOTE_RATE:,} votes a second"
-    shown = f"p99 {p99:.1f} s of {len(delays)} votes"
-    return [Figure(title, shown, f"{VISIBLE_TARGET} s", p99 < VISIBLE_TARGET, faults)]
+    is_met = watch.p99 < VISIBLE_TARGET
+    return [Figure("visible", title, watch.p99, watch.summary, f"{VISIBLE_TARGET} s", is_met, faults)]
 
 
 def listing_beside_thread(site: Site, traffic: Traffic, longest: int) -> list[Figure]:
@@ -85,7 +97,9 @@ def listing_beside_thread(site: Site, traffic: Traffic, longest: int) -> list[Fi
     title = f"Listing while the big thread is read at half its top rate ({half:,} a second)"
     return [
         Figure(
+            "beside",
             title,
+            p99,
             f"p99 {p99:.0f} ms",
             f"{LISTING_TARGET} ms",
             p99 < LISTING_TARGET,

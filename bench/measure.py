@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ class Measured(NamedTuple):
     outcome: Outcome
     cpu: Counter[str]  # Seconds, by kind of process.
     faults: list[str]
+    beside: Sequence[Outcome] = ()
 
 
 def measure(
@@ -29,7 +31,7 @@ def measure(
     *,
     beside: Sequence[Load] = (),
     warm_up: float = 0,
-    meanwhile: Callable[[], int] | None = None,
+    meanwhile: Callable[[], int] = lambda: 0,
 ) -> Measured:
     """`meanwhile` runs beside the loads, and returns how many votes it cast itself."""
     loads = [load, *beside]
@@ -45,14 +47,14 @@ def measure(
         cpu_before = usage.cpu_seconds(site.pid)
         for each in loads:
             each.start(seconds)
-        if meanwhile:
-            before["vote"] += meanwhile()
+        own_votes = stack.enter_context(ThreadPoolExecutor(1)).submit(meanwhile)
         # Reading bodies in wrk would cost it more than they cost the site, so answers are sampled from here.
         wrong = None
         while not load.ends_within(SAMPLE_SECONDS):
             for each in reads:
                 wrong = wrong or fault_in_answer(site.port, random.choice(each.requests))
         outcomes = {each: each.outcome() for each in loads}
+        before["vote"] += own_votes.result()
     faults = [wrong] if wrong else []
     for each, outcome in outcomes.items():
         faults += outcome.faults
@@ -65,4 +67,4 @@ def measure(
     faults += late
     if writes:
         faults += checks.writes_kept(site, before, [(each.requests[0], outcomes[each]) for each in writes])
-    return Measured(outcomes[load], cpu, faults)
+    return Measured(outcomes[load], cpu, faults, [outcomes[each] for each in beside])

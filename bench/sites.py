@@ -1,10 +1,8 @@
-"""The site under test: building it, keeping a clean copy, and running it."""
+"""Runs the site under test."""
 
 import asyncio
-import hashlib
 import http.client
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -19,14 +17,11 @@ import asyncpg
 
 from bench.client import HOST, Request, send
 from hubbub.core.errors import Problem
-from hubbub.features import demo
 from hubbub.infra.settings import Settings
-from hubbub.runtime import data_folder, locks, processes
+from hubbub.runtime import data_folder, processes
 from hubbub.runtime.embedded.postgres import Postgres
 
 TOKENS = "tokens"
-# Feeds and the day's listings favour new posts, so an old site would be an easier one.
-KEPT_SECONDS = 86_400
 START_SECONDS = 300
 STOP_SECONDS = 120
 # These say where the servers' programs come from. Any other setting could point at a real site.
@@ -57,32 +52,6 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def copy_of_large_site(data: Path) -> None:
-    CACHE.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with locks.held(CACHE / "lock"):  # Another run may be building it.
-        clean = _large_site()
-        say(f"Copying the large site to {data}.")
-        shutil.copytree(clean, data, dirs_exist_ok=True)
-    os.sync()  # Or the first rows would share the disk with this copy.
-
-
-def _large_site() -> Path:
-    sources = sorted(Path(demo.__file__).parent.glob("*.py"))  # A new migration is applied to the copy.
-    digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:12]
-    clean = CACHE / f"large-{digest}"
-    if not clean.exists() or time.time() - (clean / TOKENS).stat().st_mtime > KEPT_SECONDS:
-        for outdated in CACHE.glob("large-*"):
-            shutil.rmtree(outdated)
-        say(f"Building the large site in {clean}.")
-        partial = CACHE / "large-partial"
-        partial.mkdir(mode=0o700)
-        command = hubbub("demo", "--size", "large", "--tokens", partial / TOKENS, "--data", partial)
-        if subprocess.run(command, env=ENVIRONMENT, stdout=sys.stderr).returncode:
-            raise Problem("The large site could not be built. The reason is above.")
-        partial.rename(clean)
-    return clean
-
-
 @contextmanager
 def serving(command: list[str], port: int, first_page: str, log: Path) -> Iterator[int]:
     """Gives the server's process id once it has answered."""
@@ -109,14 +78,15 @@ class Site:
     """A running site."""
 
     def __init__(self, data: Path, port: int, pid: int) -> None:
+        self.data = data
         self.port = port
         self.pid = pid
         self.tokens = (data / TOKENS).read_text().split()
-        self._database_url = Postgres(settings_for(data)).url
+        self.database_url = Postgres(settings_for(data)).url
 
     def sql(self, query: str, *args: object) -> list[Any]:
         async def fetch() -> list[Any]:
-            conn = await asyncpg.connect(self._database_url, server_settings={"work_mem": "256MB"})
+            conn = await asyncpg.connect(self.database_url, server_settings={"work_mem": "256MB"})
             try:
                 return await conn.fetch(query, *args)
             finally:

@@ -6,7 +6,7 @@ from statistics import median
 
 from bench import sites, usage
 from bench.client import fault_in_answer
-from bench.table import Figure
+from bench.results import Figure
 from bench.traffic import Traffic
 
 STARTS = 3
@@ -32,15 +32,26 @@ def measure(data: Path, workers: int) -> list[Figure]:
     memory = sorted(memories, key=lambda by_kind: by_kind.total())[STARTS // 2]
     parts = ", ".join(f"{kind} {mib:.0f}" for kind, mib in memory.most_common())
     return [
-        Figure("Warm start to first page", f"{start:.1f} s", f"{START_TARGET} s", start <= START_TARGET),
         Figure(
+            "start",
+            "Warm start to first page",
+            start,
+            f"{start:.1f} s",
+            f"{START_TARGET} s",
+            start <= START_TARGET,
+        ),
+        Figure(
+            "memory",
             "Idle memory (PSS)",
+            memory.total(),
             f"{memory.total():.0f} MiB ({parts})",
             f"{MEMORY_TARGET} MiB",
             0 < memory.total() <= MEMORY_TARGET,
         ),
         Figure(
+            "first-read",
             "First read of the big thread, caches empty",
+            read,
             f"{read:.0f} ms",
             f"{COLD_TARGET} ms",
             read <= COLD_TARGET,

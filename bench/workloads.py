@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench import sites, usage
-from bench.client import HOST, Request, send
+from bench.client import HOST, Request
 from bench.measure import Measured, measure
+from bench.results import Rate
 from bench.sites import Site
 from bench.traffic import Traffic
 from bench.wrk import Load
@@ -18,6 +19,7 @@ READ_SECONDS, WRITE_SECONDS = 10, 60
 # Compressed pages have no target, and a shorter look at them keeps the whole run short.
 COMPRESSED_SECONDS = 3
 THREAD_COMMENTS, THREAD_VOTES = 50, 300  # A second.
+READ_LIMITS, VOTE_LIMITS = {"p50": 100, "p99": 300}, {"p99": 100}  # Milliseconds.
 
 
 class Workload(NamedTuple):
@@ -30,9 +32,29 @@ class Workload(NamedTuple):
     ordered: bool = False
     compressed: bool = False
     is_live_thread: bool = False
-    # Limits on latency, in milliseconds.
-    p50: float | None = None
-    p99: float | None = None
+    limits: dict[str, float] = {}
+    twin: str | None = None  # An earlier row, half of whose rate is this one's target.
+
+    @property
+    def writes(self) -> bool:
+        return self.ordered or self.is_live_thread
+
+    def result(self, measured: Measured, floor: Measured) -> Rate:
+        outcome, answered = measured.outcome, max(measured.outcome.answered, 1)
+        return Rate(
+            self.name,
+            self.title,
+            outcome.rate,
+            outcome.rate / max(floor.outcome.rate, 1),
+            outcome.p50,
+            outcome.p99,
+            outcome.bytes / answered,
+            {kind: measured.cpu[kind] / answered * 1e6 for kind in usage.KINDS},
+            self.target,
+            self.limits,
+            self.twin,
+            measured.faults,
+        )
 
 
 def _pages(
@@ -41,7 +63,7 @@ def _pages(
     for form in ("JSON", "HTML"):
         of_form = partial(requests, html=form == "HTML")
         plain = Workload(
-            f"{name}-{form.lower()}", f"{title}, {form}", target, of_form, warm_up=1, p50=100, p99=300
+            f"{name}-{form.lower()}", f"{title}, {form}", target, of_form, warm_up=1, limits=READ_LIMITS
         )
         plain = plain._replace(**options)
         if form == "HTML":
@@ -53,6 +75,7 @@ def _pages(
             name=f"{plain.name}-gzip",
             title=f"{plain.title}, compressed",
             target=None,
+            limits={},
             seconds=COMPRESSED_SECONDS,
             warm_up=int(plain.is_live_thread),  # The writes beside it cannot keep pace with a cold start.
             compressed=True,
@@ -60,6 +83,7 @@ def _pages(
 
 
 _write = partial(Workload, seconds=WRITE_SECONDS, ordered=True)
+FLOOR = Workload("floor", "The floor", None, lambda _: [])
 WORKLOADS = [
     *_pages("visitor", "Hot listing, logged out", 1.0, Traffic.listing_for_visitors),
     *_pages("member", "Hot listing, logged in", 0.35, Traffic.listing, warm_up=5),
@@ -68,21 +92,21 @@ WORKLOADS = [
     *_pages("best", "Best feed, freshly ranked", 0.03, Traffic.best, warm_up=3),
     *_pages("tail", "Long tail", 0.04, Traffic.long_tail),
     *_pages("search", "Search, a random word", 0.01, Traffic.search),
+    Workload(
+        "still-json", "Big thread, no writes, JSON", None, partial(Traffic.big_thread, html=False), warm_up=1
+    ),
     *_pages(
         "thread", "Big thread, live", 0.27, Traffic.big_thread, seconds=WRITE_SECONDS, is_live_thread=True
     ),
-    _write("votes-spread", "Votes, spread", 0.28, Traffic.spread_votes, p99=100),
-    _write("votes-one", "Votes, all on one post", 0.28, Traffic.votes_on_one_post, p99=100),
+    _write("votes-spread", "Votes, spread", 0.28, Traffic.spread_votes, limits=VOTE_LIMITS),
+    _write("votes-one", "Votes, all on one post", 0.28, Traffic.votes_on_one_post, limits=VOTE_LIMITS),
     _write("comments", "New comments", 0.04, Traffic.new_comments),
     _write("posts", "New posts", 0.04, Traffic.new_posts),
 ]
 
 
-def run(site: Site, traffic: Traffic, workload: Workload, longest: int) -> Measured | None:
-    """None if the site has no such page."""
+def run(site: Site, traffic: Traffic, workload: Workload, longest: int) -> Measured:
     requests = workload.requests(traffic)
-    if requests[0].method == "GET" and send(site.port, requests[0]).status == 404:
-        return None
     if workload.compressed:
         requests = [request._replace(compressed=True) for request in requests]
     beside = []

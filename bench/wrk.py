@@ -3,6 +3,7 @@
 import math
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Self
 
 import msgspec
 
+from bench import arrivals
 from bench.client import HOST, Request
 from hubbub.core.errors import Problem
 from hubbub.runtime import machine
@@ -73,6 +75,9 @@ class Load:
         self._file.close()
 
     def start(self, seconds: float) -> None:
+        self._process = subprocess.Popen(self._command(seconds), stdout=subprocess.PIPE)
+
+    def _command(self, seconds: float) -> list[str | Path]:
         # A paced load needs only enough connections to hold its rate when answers take half a second.
         connections = min(CONNECTIONS, max(self.rate // 2, 8)) if self.rate else CONNECTIONS
         options = [
@@ -84,8 +89,7 @@ class Load:
             SCRIPT,
         ]
         arguments = [self._file.name, self._order, str(self.rate), str(THREADS)]
-        command = [find(), *options, f"http://{HOST}:{self._port}/", "--", *arguments]
-        self._process = subprocess.Popen(command, stdout=subprocess.PIPE)
+        return [find(), *options, f"http://{HOST}:{self._port}/", "--", *arguments]
 
     def ends_within(self, seconds: float) -> bool:
         assert self._process
@@ -101,3 +105,11 @@ class Load:
         if self._process.returncode:
             raise Problem(f"wrk failed: {output.decode()}")
         return msgspec.json.decode(output.splitlines()[-1], type=Outcome)
+
+
+class Arrivals(Load):
+    """A paced load whose latencies count from when each request was due."""
+
+    def _command(self, seconds: float) -> list[str | Path]:
+        arguments = (self._file.name, self._order, self.rate, self._port, seconds)
+        return [sys.executable, "-P", arrivals.__file__, *map(str, arguments)]
