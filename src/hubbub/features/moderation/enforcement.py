@@ -1,5 +1,6 @@
 """Carries out what the rules and the spam check decided about one item."""
 
+from hubbub.core.attrs import to_json
 from hubbub.features import automod
 from hubbub.features.communities import flair as flairs
 from hubbub.features.communities.flair import Flair
@@ -11,11 +12,11 @@ from hubbub.features.moderation.subjects import Subject
 from hubbub.features.notices import conversations
 from hubbub.features.notices import store as notices
 from hubbub.features.notices.models import Message, Notice
-from hubbub.features.submit.publishing import send_to_screening
+from hubbub.features.submit.publishing import add_items
 from hubbub.features.things import changes
-from hubbub.features.things import store as things
 from hubbub.features.things.bodies import prepare_body
 from hubbub.features.things.models import Ref, State, Thing
+from hubbub.features.things.submissions import CommentSubmission
 from hubbub.infra.events import Batch, emit
 from hubbub.infra.postgres import Connection
 
@@ -125,11 +126,8 @@ async def _change(
 async def _reply(batch: Batch, bot_id: int, parent: Thing, reply: automod.Reply) -> None:
     body, body_html = await prepare_body(reply.body, of_comment=False)
     ref = Ref(parent.post_id, await batch.stores.ids.next())
-    attrs: dict[str, object] = {"distinguished": "moderator", "locked": reply.locked}
-    await things.insert_comment(
-        batch.conn, ref, parent=parent, author_id=bot_id, body=body, body_html=body_html, attrs=attrs
-    )
-    await send_to_screening(batch.conn, bot_id, ref)
+    attrs = to_json({"distinguished": "moderator", "locked": reply.locked})
+    await add_items(batch.conn, [CommentSubmission.under(parent, ref.id, bot_id, body, body_html, attrs)])
     if reply.pinned:
         await changes.update_attrs(batch.conn, [parent.ref], pinned_comment=ref.comment_id)
 

@@ -5,6 +5,7 @@ from itertools import zip_longest
 from msgspec import Struct
 
 from hubbub.core import text
+from hubbub.core.attrs import to_json
 from hubbub.core.errors import Invalid, Problem
 from hubbub.core.links import parse_link
 from hubbub.features.access import gate, limits
@@ -15,12 +16,12 @@ from hubbub.features.communities import store as communities
 from hubbub.features.communities.models import Community
 from hubbub.features.media import uploads
 from hubbub.features.media.models import MAX_ALT, MAX_IMAGES
-from hubbub.features.submit.publishing import admit_item, send_to_screening
-from hubbub.features.things import store as things
+from hubbub.features.submit.publishing import publish
 from hubbub.features.things.bodies import prepare_body
 from hubbub.features.things.models import MAX_TITLE, PostKind, Ref
+from hubbub.features.things.submissions import PostSubmission
 from hubbub.infra import idempotency
-from hubbub.infra.postgres import Connection
+from hubbub.infra.postgres import Connection, Sql
 from hubbub.infra.stores import Stores
 
 
@@ -72,38 +73,27 @@ async def submit_post(
     community = await destination(stores, viewer, community_name)
     await limits.spend_for_member(stores, viewer, "post")
     claim = idempotency.claim_for(key, "post", community.id, None if key_covers_content else new)
-    await admit_item(stores)
-    ref = Ref(await stores.ids.next())
-    async with stores.db.transaction() as conn:
-        if earlier := await idempotency.earlier_result(conn, viewer.id, claim, ref.id):
-            return Ref(earlier)
+
+    async def prepare(post_id: int, conn: Connection | None) -> PostSubmission:
         gate.enforce(gate.refusal_to_post(viewer, community) or objection)
-        attrs = await _labels(conn, viewer, community, new)
-        if new.kind == "image" or new.kind == "video":
+        attrs = await _labels(conn or stores.db, viewer, community, new)
+        if conn and (new.kind == "image" or new.kind == "video"):
             used = await uploads.put_to_use(
                 conn,
                 list(alts),
                 owner_id=viewer.id,
                 kind=new.kind,
                 purpose="post",
-                used_by=ref.id,
+                used_by=post_id,
                 field=_media_field(new),
             )
             attrs["media"] = [media.attached(alts[media.id]) for media in used]
-        await things.insert_post(
-            conn,
-            ref.id,
-            community_id=community.id,
-            author_id=viewer.id,
-            kind=new.kind,
-            title=title,
-            link=link,
-            body=body,
-            body_html=body_html,
-            attrs=attrs,
+        url, domain = link or (None, None)
+        return PostSubmission(
+            post_id, community.id, viewer.id, new.kind, title, url, domain, body, body_html, to_json(attrs)
         )
-        await send_to_screening(conn, viewer.id, ref)
-    return ref
+
+    return Ref(await publish(stores, viewer.id, claim, prepare, alone=bool(alts)))
 
 
 def _media_field(new: NewPost) -> str:
@@ -134,15 +124,13 @@ def _described_media(new: NewPost) -> dict[int, str]:
     return described
 
 
-async def _labels(conn: Connection, viewer: Viewer, community: Community, new: NewPost) -> dict[str, object]:
+async def _labels(sql: Sql, viewer: Viewer, community: Community, new: NewPost) -> dict[str, object]:
     as_moderator = gate.moderates(viewer, community.id)
-    author = (viewer.id, community.id)
     labels = {
         "nsfw": new.nsfw,
         "spoiler": new.spoiler,
         "flair": await flair.resolve(
-            conn, community.id, "post", new.flair_id, new.flair_text, as_moderator=as_moderator
+            sql, community.id, "post", new.flair_id, new.flair_text, as_moderator=as_moderator
         ),
-        "author_flair": (await flair.of_users(conn, [author])).get(author),
     }
     return {name: value for name, value in labels.items() if value}

@@ -6,7 +6,6 @@ then until the copies made before that have expired.
 
 from collections.abc import Collection
 
-from hubbub.features.things.models import Ref
 from hubbub.infra.postgres import Connection, Sql, columns
 
 LISTINGS = 1
@@ -15,12 +14,14 @@ THREADS = 2
 LINGER_SECONDS = 3.0
 
 
-async def add(conn: Connection, author_id: int, ref: Ref) -> None:
+async def add(conn: Connection, items: Collection[tuple[int, int, int]]) -> None:
+    """Each item is (author, post, comment)."""
     await conn.execute(
-        "INSERT INTO fresh_items (account_id, post_id, comment_id, awaits) VALUES ($1, $2, $3, $4)",
-        author_id,
-        *ref,
-        LISTINGS | THREADS if ref.comment_id else LISTINGS,
+        """
+        INSERT INTO fresh_items (account_id, post_id, comment_id, awaits)
+        SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::smallint[])
+        """,
+        *columns((*item, LISTINGS | THREADS if item[2] else LISTINGS) for item in items),
     )
 
 

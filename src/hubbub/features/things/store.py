@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from hubbub.core.attrs import AttrsReader, to_json
+from hubbub.core.attrs import AttrsReader
 from hubbub.core.ids import time_of
-from hubbub.core.links import Link
-from hubbub.features.things.models import Comment, Post, PostAttrs, PostKind, Ref, Thing, ThingAttrs
+from hubbub.features.things.models import Comment, Post, PostAttrs, Thing, ThingAttrs
+from hubbub.features.things.submissions import CommentSubmission, PostSubmission, Submission
 from hubbub.infra.postgres import Connection, Sql, columns
 
 _SHARED = (
@@ -78,63 +78,32 @@ async def posts_with_url(sql: Sql, community_id: int, url: str, limit: int = 5) 
     return [id_ for (id_,) in rows]
 
 
-async def insert_post(
-    conn: Connection,
-    post_id: int,
-    *,
-    community_id: int,
-    author_id: int,
-    kind: PostKind,
-    title: str,
-    link: Link | None,
-    body: str,
-    body_html: str,
-    attrs: dict[str, object],
-) -> None:
-    """It starts with its author's upvote counted."""
-    await conn.execute(
-        """
-        INSERT INTO posts (
-            id, created_at, community_id, author_id, kind, title, url, domain, body, body_html, attrs, ups
-        ) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 1)
-        """,
-        post_id,
-        time_of(post_id),
-        community_id,
-        author_id,
-        kind,
-        title,
-        *(link or (None, None)),
-        body,
-        body_html,
-        to_json(attrs),
-    )
-
-
-async def insert_comment(
-    conn: Connection,
-    ref: Ref,
-    *,
-    parent: Thing,
-    author_id: int,
-    body: str,
-    body_html: str,
-    attrs: dict[str, object],
-) -> None:
-    """It starts with its author's upvote counted."""
-    await conn.execute(
-        """
-        WITH located AS (INSERT INTO comment_posts (post_id, id) VALUES ($1, $2))
-        INSERT INTO comments (
-            post_id, id, created_at, parent_id, depth, community_id, author_id, body, body_html, attrs, ups
-        ) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, 1)
-        """,
-        *ref,
-        time_of(ref.comment_id),
-        *((parent.id, parent.depth + 1) if isinstance(parent, Comment) else (None, 0)),
-        parent.community_id,
-        author_id,
-        body,
-        body_html,
-        to_json(attrs),
-    )
+async def insert(conn: Connection, submissions: Sequence[Submission]) -> None:
+    """Each starts with its author's upvote counted."""
+    if posts := [each for each in submissions if isinstance(each, PostSubmission)]:
+        await conn.execute(
+            """
+            INSERT INTO posts (
+                id, community_id, author_id, kind, title, url, domain, body, body_html, attrs, created_at, ups
+            ) SELECT *, 1 FROM unnest(
+                $1::bigint[], $2::bigint[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[],
+                $8::text[], $9::text[], $10::jsonb[], $11::timestamptz[]
+            )
+            """,
+            *columns((*post, time_of(post.id)) for post in posts),
+        )
+    if comments := [each for each in submissions if isinstance(each, CommentSubmission)]:
+        await conn.execute(
+            """
+            WITH located AS (
+                INSERT INTO comment_posts (post_id, id) SELECT * FROM unnest($1::bigint[], $2::bigint[])
+            )
+            INSERT INTO comments (
+                post_id, id, parent_id, depth, community_id, author_id, body, body_html, attrs, created_at, ups
+            ) SELECT *, 1 FROM unnest(
+                $1::bigint[], $2::bigint[], $3::bigint[], $4::int[], $5::bigint[], $6::bigint[], $7::text[],
+                $8::text[], $9::jsonb[], $10::timestamptz[]
+            )
+            """,
+            *columns((*comment, time_of(comment.id)) for comment in comments),
+        )

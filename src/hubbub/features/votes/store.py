@@ -1,6 +1,6 @@
 """SQL for the two copies of every vote: by account, written by requests, and by item, by the counter."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from hubbub.features.things.models import Ref
 from hubbub.infra.events import partition_of
@@ -110,18 +110,18 @@ async def review(conn: Connection, events: Sequence[Sequence[int]], *, checks_on
     return await conn.fetch(_REVIEW, checks_on, *columns({tuple(event) for event in events}))
 
 
-async def insert_authors_vote(conn: Connection, author_id: int, ref: Ref) -> None:
-    """Both copies at once, to match the one upvote that a new item starts with."""
+async def insert_authors_votes(conn: Connection, items: Collection[tuple[int, int, int]]) -> None:
+    """Each item is (author, post, comment). Both copies at once, to match the upvote that it starts with."""
     await conn.execute(
         """
         WITH by_account AS (
-            INSERT INTO votes (account_id, post_id, comment_id, direction) VALUES ($1, $2, $3, 1)
+            INSERT INTO votes (account_id, post_id, comment_id, direction)
+            SELECT *, 1 FROM unnest($1::bigint[], $2::bigint[], $3::bigint[])
         )
         INSERT INTO item_votes (account_id, post_id, comment_id, direction, earns_karma)
-        VALUES ($1, $2, $3, 1, false)
+        SELECT *, 1, false FROM unnest($1::bigint[], $2::bigint[], $3::bigint[])
         """,
-        author_id,
-        *ref,
+        *columns(items),
     )
 
 
