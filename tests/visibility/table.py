@@ -109,7 +109,9 @@ class Route(NamedTuple):
 
     @property
     def is_api(self):
-        return self.address.startswith(("/v1/", "/metrics", "/healthz", "/readyz", "/openapi.json", "/docs"))
+        return self.address.endswith("_token") or self.address.startswith(
+            ("/v1/", "/metrics", "/healthz", "/readyz", "/openapi.json", "/docs")
+        )
 
     @property
     def blanks(self):

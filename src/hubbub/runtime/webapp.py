@@ -15,8 +15,10 @@ from hubbub.api.requests import ApiRequest, problem_reply
 from hubbub.infra.metrics.reporter import reporting
 from hubbub.infra.settings import Settings
 from hubbub.infra.stores import open_stores
+from hubbub.reddit_api.oauth import endpoints as oauth
 from hubbub.runtime.discovery import declared_in_modules
 from hubbub.site import areas
+from hubbub.site.account import consent
 from hubbub.site.cross_site import refuse_other_sites
 from hubbub.site.errors import ErrorPage
 from hubbub.site.requests import SiteRequest
@@ -55,7 +57,7 @@ def _wants_page(scope: Scope) -> bool:
     """Whether a failure is told as a page. Programs, and the site's own script, get a problem document."""
     return (
         scope.get("method") in ("GET", "POST")
-        and not scope["path"].startswith(API_PREFIXES)
+        and (not scope["path"].startswith(API_PREFIXES) or scope["path"] == consent.PATH)
         and not scope["path"].endswith(".json")
         and b"hubbub-script" not in dict(scope["headers"])
     )
@@ -74,7 +76,7 @@ def create_app() -> Front:
         include_in_schema=False,
     )
     app = Litestar(
-        [api, site],
+        [api, site, *oauth.ROUTES],
         lifespan=[_lifespan],
         request_max_body_size=MAX_BODY_BYTES,
         exception_handlers={Exception: lambda request, error: on_error(request.scope, error)},

@@ -6,7 +6,7 @@ from hubbub.core.errors import Unauthorized
 from hubbub.features.access.limits import ACCOUNT_READS
 from hubbub.features.access.overlay import NO_MARKS, Marks, Overlays, Scope
 from hubbub.features.access.viewer import VISITOR, Viewer
-from hubbub.features.accounts.tokens import credential_of
+from hubbub.features.accounts.tokens import Credential, credential_of
 from hubbub.infra.rate_limits import RateLimiter
 from hubbub.infra.stores import Stores
 from hubbub.web.replies import PRIVATE, Headers
@@ -41,13 +41,17 @@ class Surface:
 
     async def log_in(self, stores: Stores, token: str | None, scope: Scope | None) -> tuple[Viewer, Marks]:
         """The token's viewer, with their marks in `scope`. A write passes None, and reads less."""
-        if token is not None:
-            if found := await stores.part(Overlays).login((credential_of(token), scope)):
-                if stores.settings.rate_limits:
-                    stores.part(RateLimiter).spend(ACCOUNT_READS, found[0].id)
-                return found
-            if self.refuses_bad_tokens:
-                raise Unauthorized("The token is not valid. It may have been revoked.")
+        return (VISITOR, NO_MARKS) if token is None else await self.check(stores, credential_of(token), scope)
+
+    async def check(
+        self, stores: Stores, credential: Credential, scope: Scope | None
+    ) -> tuple[Viewer, Marks]:
+        if found := await stores.part(Overlays).login((credential, scope)):
+            if stores.settings.rate_limits:
+                stores.part(RateLimiter).spend(ACCOUNT_READS, found[0].id)
+            return found
+        if self.refuses_bad_tokens:
+            raise Unauthorized("The token is not valid. It may have been revoked.")
         return VISITOR, NO_MARKS
 
 

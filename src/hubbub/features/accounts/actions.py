@@ -2,6 +2,8 @@
 
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
+from functools import partial
+from typing import TypeVar
 
 from hubbub.core import text
 from hubbub.core.errors import Forbidden, Invalid, Problem, Unauthorized
@@ -13,6 +15,8 @@ from hubbub.features.sitewide import store as sitewide
 from hubbub.features.sitewide.models import Site
 from hubbub.infra.postgres import Connection, Sql
 from hubbub.infra.stores import Stores
+
+T = TypeVar("T")
 
 HALF_LOGIN = "half login"
 HALF_LOGIN_LIFETIME = timedelta(minutes=10)
@@ -73,6 +77,13 @@ async def sign_up(
 
 async def log_in(stores: Stores, username: str, password: str, code: str = "", client: str = "") -> str:
     """Returns a new token."""
+    return await prove(stores, username, password, code, partial(logins.open_login, client=client))
+
+
+async def prove(
+    stores: Stores, username: str, password: str, code: str, admit: Callable[[Connection, int], Awaitable[T]]
+) -> T:
+    """Checks every factor, and then calls `admit` with the account's id while its password cannot change."""
     wrong = Unauthorized("The username or the password is wrong.", field="password")
     account = await store.find(stores.db, username)
     stored = await _matching_hash(stores, account.id, password) if account else None
@@ -83,9 +94,10 @@ async def log_in(stores: Stores, username: str, password: str, code: str = "", c
         if await store.lock_password_hash(conn, account.id) != stored:
             raise wrong
         if not (await two_factor.status(conn, account.id)).enabled:
-            return await logins.open_login(conn, account.id, client)
+            return await admit(conn, account.id)
         if code.strip():
-            return await _log_in_by_code(conn, account.id, code, client)
+            await _spend_code(conn, account.id, code)
+            return await admit(conn, account.id)
         ticket = await tokens.issue_ticket(conn, HALF_LOGIN, HALF_LOGIN_LIFETIME, account.id)
     raise CodeNeeded(ticket)
 
@@ -105,7 +117,8 @@ async def finish_login(stores: Stores, ticket: str, code: str, client: str = "")
         await store.lock_password_hash(conn, account.id)
         if await tokens.redeem_ticket(conn, HALF_LOGIN, ticket) is None:
             raise _too_late()
-        return await _log_in_by_code(conn, account.id, code, client)
+        await _spend_code(conn, account.id, code)
+        return await logins.open_login(conn, account.id, client)
 
 
 async def require_password(stores: Stores, account_id: int, password: str) -> None:
@@ -121,10 +134,9 @@ async def _matching_hash(stores: Stores, account_id: int, password: str) -> str 
     return stored if await verify_password(stores, stored, password) else None
 
 
-async def _log_in_by_code(conn: Connection, account_id: int, code: str, client: str) -> str:
+async def _spend_code(conn: Connection, account_id: int, code: str) -> None:
     if not await two_factor.spend_code(conn, account_id, code):
         raise Unauthorized(two_factor.WRONG_CODE, field="code")
-    return await logins.open_login(conn, account_id, client)
 
 
 def _too_late() -> Problem:

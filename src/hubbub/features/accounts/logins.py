@@ -9,7 +9,7 @@ from hubbub.core import text
 from hubbub.core.errors import Conflict, NotFound
 from hubbub.features.accounts import store, tokens
 from hubbub.features.accounts.tokens import Credential
-from hubbub.infra.postgres import Connection, Sql
+from hubbub.infra.postgres import Connection, Database, Sql
 
 MAX_LOGINS = 200
 MAX_TOKENS = 50
@@ -50,7 +50,7 @@ async def open_login(conn: Connection, account_id: int, client: str) -> str:
     await conn.execute(
         """
         DELETE FROM sessions WHERE account_id = $1 AND token_hash = ANY (ARRAY(
-            SELECT token_hash FROM sessions WHERE account_id = $1 AND NOT attrs ? 'name'
+            SELECT token_hash FROM sessions WHERE account_id = $1 AND NOT attrs ? 'name' AND app_id IS NULL
             ORDER BY created_at DESC OFFSET $2
         ))
         """,
@@ -72,7 +72,7 @@ async def sessions_of(sql: Sql, caller: Credential) -> list[Session]:
         f"""
         SELECT {_ID}, CASE WHEN attrs ? 'name' THEN 'token' ELSE 'login' END,
             coalesce(attrs ->> 'name', attrs ->> 'client', 'An app'), created_at, token_hash = $2
-        FROM sessions WHERE account_id = $1 ORDER BY created_at DESC
+        FROM sessions WHERE account_id = $1 AND app_id IS NULL ORDER BY created_at DESC
         """,
         *caller,
     )
@@ -85,14 +85,16 @@ async def revoke(sql: Sql, account_id: int, session_id: str) -> None:
         raise NotFound("login or token")
 
 
-async def end_other_logins(sql: Sql, caller: Credential) -> None:
-    """API tokens stay."""
+async def end_other_logins(db: Database, caller: Credential) -> None:
+    """What apps were allowed ends too, since any of those logins could have allowed it. API tokens stay."""
     query = "DELETE FROM sessions WHERE account_id = $1 AND token_hash <> $2 AND NOT attrs ? 'name'"
-    await sql.execute(query, *caller)
+    async with db.transaction() as conn:
+        await store.lock_password_hash(conn, caller.account_id)
+        await conn.execute(query, *caller)
 
 
 async def replace_password(conn: Connection, account_id: int, password_hash: str, keep: bytes = b"") -> None:
-    """Ends all that the old password could have obtained: logins, API tokens and links."""
+    """Ends all that the old password could have obtained: logins, API tokens, apps' grants and links."""
     await store.set_password_hash(conn, account_id, password_hash)
     await tokens.close_all_sessions(conn, account_id, keep=keep)
     await tokens.revoke_all_tickets(conn, account_id)

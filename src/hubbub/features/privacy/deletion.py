@@ -5,6 +5,7 @@ from hubbub.core.ids import MAX_ID
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import erasure, two_factor
 from hubbub.features.accounts.actions import require_password
+from hubbub.features.apps import registry
 from hubbub.features.privacy import departures
 from hubbub.features.siteadmin import roster
 from hubbub.infra.postgres import Connection
@@ -35,6 +36,7 @@ async def delete_account(
 async def close(conn: Connection, account_id: int, *, with_content: bool) -> None:
     """Ends its logins and takes its name off every page. The worker does the rest."""
     await erasure.close(conn, account_id)
+    await registry.erase(conn, account_id)
     if with_content:
         await erasure.withdraw_content(conn, account_id)
     await departures.begin(conn, account_id, with_content)

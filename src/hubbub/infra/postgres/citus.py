@@ -77,7 +77,9 @@ async def place_tables(connection: Session) -> None:
     for (table,) in rows:
         async with connection.transaction():
             if key := SHARD_KEYS.get(table):
-                await connection.execute("SELECT create_distributed_table($1::text::regclass, $2)", table, key)
+                await connection.execute(
+                    "SELECT create_distributed_table($1::text::regclass, $2)", table, key
+                )
             else:
                 await connection.execute("SELECT create_reference_table($1::text::regclass)", table)
             # The coordinator's old copy would keep text that its author later erases.

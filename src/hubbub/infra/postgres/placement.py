@@ -39,9 +39,34 @@ EVERYWHERE = frozenset({"voter_flags"})
 
 # Small or short-lived, and left as ordinary tables.
 ON_COORDINATOR = frozenset(
-    """
-    celebrities communities community_names counters dead_letters departures id_generators import_serial
-    inbox_epoch inbox_watch invites jobs media_quotas media_usage outbox processes recounts request_totals routes
-    search_communities site site_pages sweep_accounts sweep_items sweeps takedown_requests tickets traffic
-    """.split()
+    [
+        "celebrities",
+        "communities",
+        "community_names",
+        "counters",
+        "dead_letters",
+        "departures",
+        "id_generators",
+        "import_serial",
+        "inbox_epoch",
+        "inbox_watch",
+        "invites",
+        "jobs",
+        "media_quotas",
+        "media_usage",
+        "outbox",
+        "processes",
+        "recounts",
+        "request_totals",
+        "routes",
+        "search_communities",
+        "site",
+        "site_pages",
+        "sweep_accounts",
+        "sweep_items",
+        "sweeps",
+        "takedown_requests",
+        "tickets",
+        "traffic",
+    ]
 )

@@ -101,7 +101,9 @@ async def revoke(request: SiteRequest) -> Reply[Any]:
     viewer, form = await request.member(), await request.read_form()
     if form.checked("others"):
         await logins.end_other_logins(request.stores.db, _caller(request))
-        return request.redirect("/settings/logins", notice="Your other logins have ended.")
+        return request.redirect(
+            "/settings/logins", notice="Your other logins have ended, and apps have lost their access."
+        )
     await logins.revoke(request.stores.db, viewer.id, form.text("id"))
     return request.redirect("/settings/logins", notice="Revoked.")
 

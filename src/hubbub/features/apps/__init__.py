@@ -1,0 +1,1 @@
+"""Programs that act for members, and the OAuth grants that let them."""

@@ -1,0 +1,1 @@
+"""Reddit's API, so that its bots and scripts run unchanged."""

@@ -1,0 +1,1 @@
+"""How programs get tokens, and what each token may call."""
