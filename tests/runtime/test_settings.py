@@ -30,6 +30,7 @@ def test_case_and_stray_spaces_change_nothing():
         "HUBBUB_RATE_LIMITS": "off",
         "HUBBUB_PUBLIC_URL": "https://example.org",
         "HUBBUB_VALKEY_URL": "redis://cache/1",
+        "HUBBUB_DATABASE_URL": "postgresql://me:a,b@one:5432,[::1]:5433/site?sslmode=require",
         "HUBBUB_TRUSTED_PROXIES": "10.0.0.0/8,192.0.2.7/32",
     }
     typed = {
@@ -37,6 +38,7 @@ def test_case_and_stray_spaces_change_nothing():
         "HUBBUB_RATE_LIMITS": "OFF ",
         "HUBBUB_PUBLIC_URL": "HTTPS://Example.org:443/",
         "HUBBUB_VALKEY_URL": "Valkey://cache/1",
+        "HUBBUB_DATABASE_URL": "PostgreSQL://me:a,b@one:5432 , [::1]:5433/site?sslmode=require",
         "HUBBUB_TRUSTED_PROXIES": "10.0.0.0/8 , 192.0.2.7,",
         "HUBBUB_SMTP_URL": " ",
     }
@@ -54,6 +56,9 @@ def test_case_and_stray_spaces_change_nothing():
         ("PUBLIC_URL", "https://example.org/forum"),
         ("DATABASE_URL", "mysql://me:hunter2@db/site"),
         ("VALKEY_URL", "redis://:hunter2@cache:port"),
+        ("VALKEY_URL", "valkey://:hunter2@one,two/1"),
+        ("DATABASE_URL", "postgresql://me:hunter2@one:5432,two:port/site"),
+        ("DATABASE_REPLICA_URL", "postgresql://me:hunter2@one,/site"),
         ("TRUSTED_PROXIES", "my-proxy"),
         ("MEDIA_URL", "/srv/media"),
     ],

@@ -24,6 +24,9 @@ async def open_site(data: Path | None, *, writes: bool = True) -> AsyncIterator[
     with running_servers(load_settings(data)) as servers:
         await servers.migrate()
         async with open_stores(servers.settings) as stores:
-            if writes:
-                await stores.part(WriteGate).before_writing()
-            yield stores
+            if not writes:
+                yield stores
+                return
+            await stores.part(WriteGate).before_writing()
+            async with stores.db.confirmed():
+                yield stores

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from hubbub.core.errors import Problem
+from hubbub.infra.hosts import one_per_host
 
 PREFIX = "HUBBUB_"
 MAX_SITE_NAME = 100
@@ -45,6 +46,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     public_url: str | None = None
     site_name: str = "Hubbub"
     database_url: str | None = None
+    database_replica_url: str | None = None
     valkey_url: str | None = None
     media_url: str | None = None
     smtp_url: str | None = None
@@ -127,8 +129,27 @@ def _public_url(text: str) -> str:
     return f"{parts.scheme}://{parts.netloc.lower().removesuffix(usual_port)}"
 
 
+def _url_of_several(text: str, *schemes: str) -> str:
+    """It may list hosts, with commas between them."""
+    first, *others = map(_url(*schemes), one_per_host(text))
+    if not others:
+        return first
+    parts = [urlsplit(url) for url in (first, *others)]
+    if not all(part.hostname for part in parts):
+        raise ValueError("has a comma with no host beside it")
+    hosts = [parts[0].netloc, *(part.netloc.rpartition("@")[2] for part in parts[1:])]
+    return first.replace(parts[0].netloc, ",".join(hosts), 1)
+
+
+def _database_url(text: str) -> str:
+    return _url_of_several(text, "postgresql", "postgres")
+
+
 def _valkey_url(text: str) -> str:
-    url = _url("valkey", "valkeys", "redis", "rediss", "unix")(text)
+    url = _url_of_several(text, "valkey", "valkeys", "redis", "rediss", "unix")
+    first, *others = one_per_host(url)
+    if others and (first.startswith("unix") or urlsplit(first).path not in ("", "/", "/0")):
+        raise ValueError("lists the nodes of a cluster, which has no Unix sockets and no database but 0")
     # The client library knows the protocol only by its older name.
     return "redis" + url.removeprefix("valkey") if url.startswith("valkey") else url
 
@@ -164,7 +185,8 @@ _PARSERS: dict[str, Callable[[str], object]] = {
     "data": folder,
     "public_url": _public_url,
     "site_name": _site_name,
-    "database_url": _url("postgresql", "postgres"),
+    "database_url": _database_url,
+    "database_replica_url": _database_url,
     "valkey_url": _valkey_url,
     "media_url": _url("s3"),
     "smtp_url": _url("smtp", "smtps"),

@@ -10,6 +10,7 @@ import structlog
 from hubbub.core.errors import Unavailable
 from hubbub.infra.postgres import Database
 from hubbub.infra.postgres.id_source import IdSource
+from hubbub.infra.postgres.replica import Replica
 from hubbub.infra.settings import Settings
 from hubbub.infra.valkey import Valkey
 
@@ -21,9 +22,12 @@ log = structlog.get_logger()
 
 
 class Stores:
-    def __init__(self, settings: Settings, db: Database, valkey: Valkey) -> None:
+    def __init__(
+        self, settings: Settings, db: Database, valkey: Valkey, replica: Database | None = None
+    ) -> None:
         self.settings = settings
         self.db = db
+        self.replica = Replica(db, replica)
         self.valkey = valkey
         self.ids = IdSource(db)
         self._parts: dict[object, Any] = {}
@@ -56,6 +60,7 @@ class Stores:
             timer.cancel()
         await asyncio.gather(*self._timers, return_exceptions=True)
         await self.valkey.close()
+        self.replica.close()
         self.db.close()
 
 
@@ -67,7 +72,10 @@ async def open_stores(
     if not settings.database_url or not settings.valkey_url:
         raise ValueError("The servers' addresses must be known before the stores are opened.")
     db = await Database.connect(settings.database_url, statement_seconds=statement_seconds)
-    stores = Stores(settings, db, Valkey(settings.valkey_url, db))
+    replica = None
+    if url := settings.database_replica_url:
+        replica = await Database.connect(url, statement_seconds=statement_seconds, replica=True)
+    stores = Stores(settings, db, Valkey(settings.valkey_url, db), replica)
     try:
         yield stores
     finally:

@@ -1,9 +1,10 @@
 """Valkey, which holds only what can be rebuilt."""
 
+import asyncio
 import hashlib
 import time
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import structlog
 from redis import exceptions
@@ -14,10 +15,12 @@ from redis.backoff import NoBackoff
 from hubbub.core.errors import Unavailable
 from hubbub.infra.batching import SingleFlight
 from hubbub.infra.breaker import Breaker
+from hubbub.infra.hosts import one_per_host
 from hubbub.infra.postgres import Database
 
 Argument: TypeAlias = str | bytes | int | float
 Command: TypeAlias = tuple[Argument, ...]
+T = TypeVar("T")
 
 POOL_SIZE = 16
 CALL_SECONDS = 1.0
@@ -29,7 +32,13 @@ _OUTAGES = (
     exceptions.TimeoutError,
     exceptions.ReadOnlyError,
     exceptions.OutOfMemoryError,
+    exceptions.ClusterError,
+    exceptions.RedisClusterException,
+    exceptions.TryAgainError,
+    exceptions.AskError,
 )
+# What a script is told while the keys of its slot are partly on one node of a cluster and partly on another.
+_SLOT_IS_MOVING = ("during rehashing of slot", "non local key")
 
 log = structlog.get_logger()
 
@@ -57,65 +66,122 @@ class Script:
         return ("EVALSHA", self._digest, len(keys), *keys, *args)
 
 
-class Valkey:
-    """Sends commands and returns their raw RESP2 replies. Any outage raises `ValkeyDown`."""
+class _Node(Protocol):
+    def execute_command(self, *args: Any) -> Awaitable[Any]: ...
 
-    def __init__(self, url: str, db: Database) -> None:
+
+class _Servers(Protocol):
+    async def send(self, commands: Sequence[Command]) -> list[Any]: ...
+    async def primaries(self) -> Sequence[_Node]: ...
+    async def probe(self) -> None: ...
+    async def drop_idle_connections(self) -> None: ...
+    async def close(self) -> None: ...
+
+
+class _OneServer:
+    def __init__(self, url: str, **options: Any) -> None:
         self._pool = BlockingConnectionPool.from_url(
-            url,
-            protocol=2,
-            max_connections=POOL_SIZE,
-            timeout=CALL_SECONDS,
-            socket_timeout=CALL_SECONDS,
-            socket_connect_timeout=CALL_SECONDS,
-            retry=Retry(NoBackoff(), 0),
+            url, max_connections=POOL_SIZE, timeout=CALL_SECONDS, **options
         )
         self._client = Redis(connection_pool=self._pool)
         self._client.response_callbacks.clear()
+
+    async def send(self, commands: Sequence[Command]) -> list[Any]:
+        pipeline = self._client.pipeline(transaction=False)
+        for command in commands:
+            pipeline.execute_command(*command)
+        return await pipeline.execute(raise_on_error=False)
+
+    async def primaries(self) -> Sequence[_Node]:
+        return [self._client]
+
+    async def probe(self) -> None:
+        await self._client.ping()
+
+    async def drop_idle_connections(self) -> None:
+        await self._pool.disconnect(inuse_connections=False)
+
+    async def close(self) -> None:
+        await self._pool.disconnect()
+
+
+def _servers_at(url: str) -> _Servers:
+    options: dict[str, Any] = {
+        "protocol": 2,
+        "socket_timeout": CALL_SECONDS,
+        "socket_connect_timeout": CALL_SECONDS,
+        "retry": Retry(NoBackoff(), 0),
+    }
+    if len(seeds := one_per_host(url)) == 1:
+        return _OneServer(url, **options)
+    from hubbub.infra.valkey_cluster import Cluster
+
+    return Cluster(seeds, POOL_SIZE, CALL_SECONDS, **options)
+
+
+class Valkey:
+    """Sends commands and returns their raw RESP2 replies. Any outage raises `ValkeyDown`.
+
+    It may be a cluster, so all the keys of one command or script must share a {hash tag}.
+    """
+
+    def __init__(self, url: str, db: Database) -> None:
+        self._servers = _servers_at(url)
         self._db = db
         self._site_key = ""
-        self._breaker = Breaker("valkey", self._client.ping)
+        self._breaker = Breaker("valkey", self._servers.probe)
         self._generation = ("", 0.0)
         self._asking: SingleFlight[None, str] = SingleFlight()
 
     async def close(self) -> None:
         self._breaker.stop()
-        await self._pool.disconnect()
+        await self._servers.close()
 
     async def call(self, command: Command) -> Any:
         return (await self.pipeline([command]))[0]
 
     async def pipeline(self, commands: Sequence[Command]) -> list[Any]:
-        """One round trip for all the commands. They are not atomic together."""
-        replies = await self._send(commands)
+        """One round trip for all the commands. They are not atomic together, nor in order across keys."""
+        replies = await self._guarded(self._servers.send, commands)
         unloaded = [i for i, reply in enumerate(replies) if isinstance(reply, exceptions.NoScriptError)]
         if unloaded:
-            loads: list[Command] = [("SCRIPT", "LOAD", source) for source in _sources.values()]
-            again = await self._send(loads + [commands[i] for i in unloaded])
-            for i, reply in zip(unloaded, again[len(loads) :], strict=True):
+            # EVAL goes to the node that lacks the script, which then keeps it.
+            in_full = [("EVAL", _sources[commands[i][1]], *commands[i][2:]) for i in unloaded]
+            for i, reply in zip(unloaded, await self._guarded(self._servers.send, in_full), strict=True):
                 replies[i] = reply
         for reply in replies:
             if isinstance(reply, Exception):
-                if isinstance(reply, _OUTAGES):
+                if isinstance(reply, _OUTAGES) or any(words in str(reply) for words in _SLOT_IS_MOVING):
                     raise ValkeyDown from reply
                 if str(reply).startswith("WRONGTYPE"):
                     raise WrongType from reply
                 raise reply
         return replies
 
-    async def _send(self, commands: Sequence[Command]) -> list[Any]:
+    async def scan(
+        self, pattern: str, after: Sequence[int], count: int
+    ) -> tuple[list[bytes], Sequence[int] | None]:
+        """Some of the keys that match, and where to go on: empty at the start, None at the end."""
+        number, cursor = after or (0, 0)
+        primaries = await self._guarded(self._servers.primaries)
+        if number >= len(primaries):
+            return [], None
+        command = ("SCAN", cursor, "MATCH", pattern, "COUNT", count)
+        reached, keys = await self._guarded(primaries[number].execute_command, *command)
+        if int(reached):
+            return keys, (number, int(reached))
+        return keys, (number + 1, 0) if number + 1 < len(primaries) else None
+
+    async def _guarded(self, ask: Callable[..., Awaitable[T]], *args: object) -> T:
         if self._breaker.is_open:
             raise ValkeyDown
-        pipeline = self._client.pipeline(transaction=False)
-        for command in commands:
-            pipeline.execute_command(*command)
         try:
-            return await pipeline.execute(raise_on_error=False)
+            return await ask(*args)
         except _OUTAGES as error:
             if not self._breaker.is_open:
                 log.warning("valkey unavailable", error=repr(error))
                 self._breaker.open()
-                await self._pool.disconnect(inuse_connections=False)
+                await self._servers.drop_idle_connections()
             raise ValkeyDown from error
 
     async def site_prefix(self) -> str:
@@ -135,11 +201,28 @@ class Valkey:
         """The same, as of now. For event handlers, whose change must reach the keys that are in use.
 
         A server that restarted from a snapshot, or a replica that took over, lacks writes whose events are
-        gone. Either changes these ids, so what it still holds is never read again.
+        gone. Either changes these ids, so what it still holds is never read again. A new PostgreSQL primary
+        counts too: it may lack unconfirmed rows that Valkey has seen, and may use their transactions' numbers again.
         """
         asked_at = time.monotonic()
-        info: bytes = await self.call(("INFO", "server", "replication"))
-        identity = b"".join(line for line in info.split() if line.startswith((b"run_id:", b"master_replid:")))
-        prefix = f"{await self.site_prefix()}:{hashlib.blake2s(identity, digest_size=4).hexdigest()}"
+        infos = await self._guarded(self._describe_primaries)
+        identity = b"".join(
+            line for line in infos.split() if line.startswith((b"run_id:", b"master_replid:"))
+        )
+        site = await self.site_prefix()
+        identity += b"%d" % self._db.timeline
+        prefix = f"{site}:{hashlib.blake2s(identity, digest_size=4).hexdigest()}"
         self._generation = (prefix, asked_at)
         return prefix
+
+    async def _describe_primaries(self) -> bytes:
+        first, *others = await self._servers.primaries()
+        command = ("INFO", "server", "replication")
+        if others:
+            return b"".join(await asyncio.gather(*(n.execute_command(*command) for n in (first, *others))))
+        info: bytes = await first.execute_command(*command)
+        if isinstance(self._servers, _OneServer) and b"_mode:cluster" in info:
+            raise exceptions.ConnectionError(
+                "HUBBUB_VALKEY_URL names one node of a cluster. List two or more."
+            )
+        return info

@@ -93,16 +93,16 @@ class Front:
         """Every route is held to read-only mode, including those yet to be written."""
         gate, reply = self._gate, None
         try:
-            await gate.before_writing()
+            timeline = await gate.before_writing()
             taken = await self._shortcuts.take(request, receive)
             if not callable(taken):
                 reply = await taken
-                await gate.before_acknowledging()
+                await gate.before_acknowledging(timeline)
         except Exception as error:
             reply = self._on_error(request, error)
         if reply is not None:
             return await reply(request, receive, send)
-        send = write_gate.acknowledging(gate, request, receive, send, self._on_error)
+        send = write_gate.acknowledging(gate, timeline, request, receive, send, self._on_error)
         return await self.app(request, cast("Receive", taken), send)
 
     def _limit(self, request: HTTPScope) -> None:

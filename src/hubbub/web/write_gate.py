@@ -18,19 +18,20 @@ def may_write(request: HTTPScope) -> bool:
 
 def acknowledging(
     gate: WriteGate,
+    timeline: int,
     request: Scope,
     receive: Receive,
     send: Send,
     on_error: Callable[[Scope, Exception], ASGIApp],
 ) -> Send:
-    """`send`, except that a success turns into a 503 if the site has become read-only meanwhile."""
+    """`send`, except that a success turns into a 503 if the site has become read-only, or no standby confirms."""
     refused = False
 
     async def send_unless_refused(message: Message) -> None:
         nonlocal refused
         if message["type"] == "http.response.start" and message["status"] < HTTPStatus.BAD_REQUEST:
             try:
-                await gate.before_acknowledging()
+                await gate.before_acknowledging(timeline)
             except Unavailable as refusal:
                 refused = True
                 await on_error(request, refusal)(request, receive, send)

@@ -59,13 +59,17 @@ class WriteGate:
         self._read_at = -math.inf
         self._flight: SingleFlight[None, None] = SingleFlight()
 
-    async def before_writing(self) -> None:
+    async def before_writing(self) -> int:
+        """Returns what `before_acknowledging` takes."""
         if self._read_at < time.monotonic() - TRUSTED_SECONDS:
             await self._refresh()
         if self._seconds_on is not None:
             raise ReadOnly("nothing was saved")
+        return self._db.before_writing()
 
-    async def before_acknowledging(self) -> None:
+    async def before_acknowledging(self, timeline: int) -> None:
+        if timeline:
+            await self._db.confirm(timeline)
         if self._read_at < time.monotonic() - TRUSTED_SECONDS:
             await self._refresh()
         seconds = self._seconds_on

@@ -66,10 +66,8 @@ async def _claim(stores: Stores, conn: Connection) -> None:
 async def _drop_derived_keys(stores: Stores) -> None:
     """A running site has stored its listings as empty."""
     pattern = f"{await stores.valkey.current_generation()}:*"
-    cursor = b"0"
-    while True:
-        cursor, keys = await stores.valkey.call(("SCAN", cursor, "MATCH", pattern, "COUNT", 1000))
+    cursor: Sequence[int] | None = ()
+    while cursor is not None:
+        keys, cursor = await stores.valkey.scan(pattern, cursor, 1000)
         if keys:
             await stores.valkey.pipeline([("UNLINK", key) for key in keys])
-        if cursor == b"0":
-            return

@@ -29,16 +29,14 @@ class CacheCheck(Struct, frozen=True):
 
     async def __call__(self, stores: Stores, after: Cursor) -> Stretch:
         prefix = f"{await stores.valkey.current_generation()}:{self.family}:"
-        cursor, keys = await stores.valkey.call(
-            ("SCAN", after[0] if after else 0, "MATCH", f"{prefix}*", "COUNT", KEYS_AT_ONCE)
-        )
+        keys, cursor = await stores.valkey.scan(f"{prefix}*", after, KEYS_AT_ONCE)
         doubted, drifts = [], []
         for name in (key.decode().removeprefix(prefix) for key in keys):
             if suspects := await self.compare(stores, name):
                 doubted.append(name)
                 drifts += await self._confirm(stores, name, suspects.keys())
         repair = partial(self._repair, stores, doubted) if doubted else None
-        return Stretch(len(keys), [int(cursor)] if int(cursor) else None, drifts, repair)
+        return Stretch(len(keys), cursor, drifts, repair)
 
     async def _confirm(self, stores: Stores, name: str, suspects: Collection[Ref]) -> list[str]:
         """An item has drifted if no event for it was waiting, and it then differed without having changed.

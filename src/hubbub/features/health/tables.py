@@ -6,7 +6,8 @@ from functools import partial
 from msgspec import Struct
 
 from hubbub.features.health.models import Cursor, Stretch
-from hubbub.infra.postgres import Connection, Row
+from hubbub.infra.postgres import Connection, Database, Row
+from hubbub.infra.postgres.replica import LONGEST_WAIT_SECONDS
 from hubbub.infra.stores import Stores
 
 
@@ -25,10 +26,13 @@ class TableCheck(Struct, frozen=True):
     mend: Callable[[Stores, Connection, list[Row]], Awaitable[object]]
 
     async def __call__(self, stores: Stores, after: Cursor) -> Stretch:
+        return await stores.replica.read(partial(self._inspect, stores, after), wait=LONGEST_WAIT_SECONDS)
+
+    async def _inspect(self, stores: Stores, after: Cursor, db: Database) -> Stretch:
         width, key = len(self.key), ", ".join(self.key)
         after = after or [-1] * width
         beyond = f"FROM {self.table} WHERE ({key}) > ({_parameters(1, width)})"
-        end = await stores.db.fetchrow(
+        end = await db.fetchrow(
             f"""
             SELECT count(*) OVER (), * FROM (SELECT {key} {beyond} ORDER BY {key} LIMIT {self.rows_at_once}) t
             ORDER BY {" DESC, ".join(self.key)} DESC LIMIT 1
@@ -41,7 +45,7 @@ class TableCheck(Struct, frozen=True):
         query = self.differences.format(
             stretch=f"(SELECT * {beyond} AND ({key}) <= ({_parameters(1 + width, width)})) t"
         )
-        rows = await stores.db.fetch(query, *after, *last)
+        rows = await db.fetch(query, *after, *last)
         return Stretch(
             size,
             last if size == self.rows_at_once else None,

@@ -117,7 +117,7 @@ async def rebuild(stores: Stores, owner: Owner, order: Order) -> Listing:
         ]
     )
     try:
-        entries = await source.top(stores.db, owner, order)
+        entries = await stores.replica.read(lambda db: source.top(db, owner, order))
     except Exception:
         # Left behind, the mark would send every reader to the rows until it expired.
         if is_mine:

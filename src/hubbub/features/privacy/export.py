@@ -76,7 +76,7 @@ async def _zipped(files: AsyncIterator[tuple[str, AsyncIterator[bytes]]]) -> Asy
 async def _files(stores: Stores, viewer: Viewer) -> AsyncIterator[tuple[str, AsyncIterator[bytes]]]:
     yield "profile.json", _profile(stores, viewer)
     for section in SECTIONS:
-        yield f"{section.name}.jsonl", _lines(pages_of(stores.db, section, viewer.id))
+        yield f"{section.name}.jsonl", _lines(pages_of(stores, section, viewer.id))
     yield "inbox.jsonl", _lines(_notices(stores, viewer))
     storage = stores.part(Storage)
     for upload in await media.of_account(stores.db, viewer.id):

@@ -10,6 +10,8 @@ from hubbub.features.accounts import store as accounts
 from hubbub.features.communities import store as communities
 from hubbub.features.things.models import Ref
 from hubbub.infra.postgres import Sql
+from hubbub.infra.postgres.replica import LONGEST_WAIT_SECONDS
+from hubbub.infra.stores import Stores
 
 Record = dict[str, Any]
 
@@ -96,7 +98,7 @@ SECTIONS = (
 )
 
 
-async def pages_of(sql: Sql, section: Section, account_id: int) -> AsyncIterator[list[Record]]:
+async def pages_of(stores: Stores, section: Section, account_id: int) -> AsyncIterator[list[Record]]:
     """No connection is held between pages, so a slow download costs the site nothing."""
     key = ", ".join(section.key)
     marks = ", ".join(f"${n + 2}::bigint" for n in range(len(section.key)))
@@ -105,9 +107,13 @@ async def pages_of(sql: Sql, section: Section, account_id: int) -> AsyncIterator
         ORDER BY {key} LIMIT {section.page}
     """
     place = [-1] * len(section.key)
-    while rows := [dict(row) for row in await sql.fetch(query, account_id, *place)]:
+
+    async def page(sql: Sql) -> list[Record]:
+        return [dict(row) for row in await sql.fetch(query, account_id, *place)]
+
+    while rows := await stores.replica.read(page, wait=LONGEST_WAIT_SECONDS):
         place = rows[-1]["place"]
-        yield await _readable(sql, rows)
+        yield await _readable(stores.db, rows)
         if len(rows) < section.page:
             return
 

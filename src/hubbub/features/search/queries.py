@@ -23,6 +23,7 @@ from hubbub.features.search.index import Kind
 from hubbub.features.search.matches import Match, Scope
 from hubbub.features.search.syntax import Query
 from hubbub.features.things.models import Thing
+from hubbub.infra.postgres import Database
 from hubbub.infra.stores import Stores
 
 Sort = Literal["relevance", "new", "top"]
@@ -30,6 +31,8 @@ SORTS: tuple[Sort, ...] = get_args(Sort)
 
 # Relevance and top put this many of the newest matches in order. New goes on from its cursor without end.
 POOL = 1000
+# How far behind a replica may be, and still be searched.
+STALE_SECONDS = 1.0
 
 _CURSOR = CursorFormat(b"S", "Bdq")
 
@@ -98,8 +101,12 @@ async def _matches(
         high = min(high, first_id_at(datetime.combine(search.before, time(), UTC).timestamp()))
     private = None if gate.is_admin(viewer) else [*viewer.approved, *viewer.moderates]
     scope = Scope(search.kind, wanted, Order.of("top", search.window).oldest_id, high, private)
-    async with stores.db.connection() as conn:
-        found = await matches.newest(conn, search.query, scope, POOL)
+
+    async def newest(db: Database) -> list[Match]:
+        async with db.connection() as conn:
+            return await matches.newest(conn, search.query, scope, POOL)
+
+    found = await stores.replica.read(newest, stale=STALE_SECONDS)
     return [match._replace(key=0.0) for match in found] if search.sort == "new" else found
 
 

@@ -69,7 +69,7 @@ class ThreadIndex:
 
     async def _read_rows(self, post_id: int) -> bytes:
         async with self._throttle:
-            return await source.all_records(self._stores.db, post_id)
+            return await self._stores.replica.read(lambda db: source.all_records(db, post_id))
 
 
 async def _apply_in_steps(tree: Tree, records: bytes) -> None:

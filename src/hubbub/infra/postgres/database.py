@@ -7,10 +7,14 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import asyncpg
 import structlog
+from asyncpg.connect_utils import SessionAttribute
 
 from hubbub.core.errors import Unavailable
 from hubbub.infra.breaker import Breaker
+from hubbub.infra.hosts import one_per_host
 from hubbub.infra.postgres import citus
+from hubbub.infra.postgres.primary import Primary
+from hubbub.infra.postgres.standby import Standby, Unconfirmed
 
 if TYPE_CHECKING:
     Connection: TypeAlias = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
@@ -38,6 +42,8 @@ _SESSION = {
     # A statement whose caller gave up and hung up must not run on.
     "client_connection_check_interval": "1s",
 }
+# It holds even if the replica is promoted while the connection is open.
+_READ_ONLY = {"default_transaction_read_only": "on"}
 _OUTAGES = (
     # Not every OSError: a file that a transaction's body cannot find will not come back by waiting.
     ConnectionError,
@@ -91,31 +97,72 @@ def _hang_up(connection: Connection) -> None:
 
 
 class Database:
-    def __init__(self, pool: "asyncpg.Pool[Row]") -> None:
-        self._pool = pool
-        self._breaker = Breaker("postgres", self._ping)
+    def __init__(self, pool: "asyncpg.Pool[Row]", name: str, primary: Primary | None) -> None:
+        self._pool, self._name = pool, name
+        self._breaker = Breaker(name, self._ping)
+        # Only where the address lists several hosts.
+        self._primary = primary
+        self._standby = Standby(primary) if primary else None
         self._answered_at = self._warned_at = 0.0
 
     @classmethod
-    async def connect(cls, url: str, *, statement_seconds: float) -> Self:
+    async def connect(cls, url: str, *, statement_seconds: float, replica: bool = False) -> Self:
+        hosts = one_per_host(url)
+        primary = Primary(hosts) if len(hosts) > 1 and not replica else None
         pool = await asyncpg.create_pool(
             url,
+            connect=primary.connect if primary else None,
+            target_session_attrs=SessionAttribute.standby if replica else SessionAttribute.primary,
             min_size=0,
             max_size=POOL_SIZE,
             max_inactive_connection_lifetime=IDLE_SECONDS,
             command_timeout=statement_seconds,
             timeout=ACQUIRE_SECONDS,
-            server_settings=_SESSION,
+            server_settings=_SESSION | _READ_ONLY if replica else _SESSION,
             statement_cache_size=400,
             max_cached_statement_lifetime=0,
             init=citus.adapt_session,
             reset=_keep_session,
         )
-        return cls(pool)
+        return cls(pool, "the postgres replica" if replica else "postgres", primary)
 
     def close(self) -> None:
         self._breaker.stop()
         self._pool.terminate()
+        if self._primary and self._standby:
+            self._primary.close()
+            self._standby.close()
+
+    async def reconnect(self) -> None:
+        """No connection that is open now is handed out again."""
+        await self._pool.expire_connections()
+
+    @property
+    def timeline(self) -> int:
+        """A number that rises at each failover. It is known once a statement has run."""
+        return self._primary.timeline if self._primary else 0
+
+    def before_writing(self) -> int:
+        """Refuses writes that would only wait, and keep reads from the pool. Returns what `confirm` takes."""
+        if self._standby and self._standby.breaker.is_open:
+            raise Unconfirmed
+        return self.timeline
+
+    async def confirm(self, timeline: int) -> None:
+        """Raises Unavailable unless all that was written or seen since `before_writing` would outlive a failover."""
+        if self._standby:
+            await self._standby.confirm()
+            if timeline != self.timeline:
+                raise Unavailable(_NOT_ANSWERING)
+
+    @asynccontextmanager
+    async def confirmed(self) -> AsyncIterator[None]:
+        """`before_writing` and `confirm`, around whole transactions."""
+        if self._primary:
+            await self._primary.looked.wait()
+        timeline = self.before_writing()
+        yield
+        await self.confirm(timeline)
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
@@ -137,9 +184,11 @@ class Database:
                 raise
             if isinstance(error, TimeoutError) and self._answered_at < began:
                 self._breaker.suspect()
+            if isinstance(error, TimeoutError) and self._standby:
+                self._standby.breaker.suspect()
             if (now := time.monotonic()) > self._warned_at + WARNING_SECONDS:
                 self._warned_at = now
-                log.warning("postgres unavailable", error=repr(error))
+                log.warning(f"{self._name} unavailable", error=repr(error))
             full = isinstance(error, asyncpg.DiskFullError)
             raise Unavailable("The database's disk is full." if full else _NOT_ANSWERING) from error
 

@@ -43,7 +43,7 @@ class IdSource:
                     self._last = max(self._last, (self._until - LEASE_MILLISECONDS) << SEQUENCE_BITS)
 
     async def _lease(self, tick: int) -> tuple[int, int]:
-        async with self._db.transaction() as conn:
+        async with self._db.confirmed(), self._db.transaction() as conn:
             # Two processes that chose the same number would put the second's ids a whole lease into the future.
             await conn.execute("SELECT pg_advisory_xact_lock(hashtext('id_generators'))")
             ((number, until),) = await conn.fetch(_LEASE, tick, LEASE_MILLISECONDS)

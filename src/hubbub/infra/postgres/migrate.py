@@ -14,6 +14,7 @@ import asyncpg
 from hubbub.core.errors import Problem
 from hubbub.infra.logs import hide_passwords
 from hubbub.infra.postgres import citus
+from hubbub.infra.postgres.primary import CONNECTION_ERRORS, connect_once
 from hubbub.infra.postgres.scripts import Session as Session
 from hubbub.infra.postgres.scripts import run_script
 
@@ -100,8 +101,8 @@ async def undo_all(connection: Session) -> None:
 
 async def connect(url: str) -> Session:
     try:
-        return await asyncpg.connect(url, timeout=CONNECT_SECONDS)
-    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        return await connect_once(url, CONNECT_SECONDS)
+    except CONNECTION_ERRORS as error:
         raise MigrationError(
             f"Cannot connect to PostgreSQL at {hide_passwords(url)}: {str(error) or 'it did not answer'}. "
             "Check that it is running, and check HUBBUB_DATABASE_URL."
