@@ -41,7 +41,7 @@ NO_SCOPE = Scope()
 
 # Each request's post ids are a stretch of one array. A downvote comes back as a negative id.
 _IN_SCOPE = """
-    account_id = r.account_id AND post_id = ANY (($1::bigint[])[r.first:r.last]) AND comment_id <= r.top
+    account_id = a.id AND post_id = ANY (($1::bigint[])[r.first:r.last]) AND comment_id <= r.top
 """
 _ITEM_ID = "CASE comment_id WHEN 0 THEN post_id ELSE comment_id END"
 _MARKS = f"""
@@ -49,20 +49,21 @@ _MARKS = f"""
     ARRAY(SELECT {_ITEM_ID} FROM saves WHERE {_IN_SCOPE})
 """
 _REQUESTS = "$2::int[], $3::int[], $4::bigint[], $5::bigint[]"
-_READ_MARKS = (
-    f"SELECT r.n, {_MARKS} FROM unnest({_REQUESTS}) WITH ORDINALITY AS r (first, last, top, account_id, n)"
-)
+_ACCOUNT = "JOIN accounts a ON a.id = r.account_id AND on_shards_of(a.id, $5::bigint[])"
+_READ_MARKS = f"""
+    SELECT r.n, {_MARKS} FROM unnest({_REQUESTS}) WITH ORDINALITY AS r (first, last, top, account_id, n) {_ACCOUNT}
+"""
 _READ_LOGINS = f"""
     SELECT r.n, a.version, a.unread, a.uncached_until > now(),
         ARRAY(
             SELECT ARRAY[post_id, comment_id] FROM fresh_items
-            WHERE r.reading AND account_id = r.account_id AND expires_at > now()
+            WHERE r.reading AND account_id = a.id AND expires_at > now()
         ),
         {_MARKS}
     FROM unnest({_REQUESTS}, $6::bytea[], $7::bool[])
         WITH ORDINALITY AS r (first, last, top, account_id, token_hash, reading, n)
-    JOIN sessions s USING (account_id, token_hash)
-    JOIN accounts a ON a.id = r.account_id
+    {_ACCOUNT}
+    JOIN sessions s ON s.account_id = a.id AND s.token_hash = r.token_hash
 """
 
 

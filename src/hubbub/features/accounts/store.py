@@ -97,7 +97,7 @@ async def discard(conn: Connection, account_ids: Collection[int]) -> None:
 
 async def has_admin(sql: Sql) -> bool:
     return bool(
-        await sql.fetchval("SELECT EXISTS (SELECT FROM accounts WHERE is_admin AND state = 'active')")
+        await sql.fetchval("SELECT EXISTS (SELECT 1 FROM accounts WHERE is_admin AND state = 'active')")
     )
 
 
@@ -126,7 +126,7 @@ async def touch(conn: Connection, *account_ids: int) -> None:
     await conn.execute(
         """
         UPDATE accounts SET version = version + 1,
-            uncached_until = clock_timestamp() + make_interval(secs => $2)
+            uncached_until = statement_timestamp() + make_interval(secs => $2)
         WHERE id = ANY ($1::bigint[])
         """,
         account_ids,

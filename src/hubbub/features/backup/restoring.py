@@ -66,7 +66,7 @@ async def restore(stores: Stores, reader: archive.Reader, step: Step = silent) -
 async def _require_unused(conn: Session) -> None:
     for table in (await catalog.columns(conn)).keys() & _CONTENT:
         await conn.execute(f"LOCK {table}")
-        if await conn.fetchval(f"SELECT EXISTS (SELECT FROM {table})"):
+        if await conn.fetchval(f"SELECT EXISTS (SELECT 1 FROM {table})"):
             raise Problem(
                 "This site already has data, so nothing was restored. Name a new folder with --data, "
                 "and an empty database if you set HUBBUB_DATABASE_URL."

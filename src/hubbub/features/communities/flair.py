@@ -132,6 +132,7 @@ async def of_users(sql: Sql, people: Collection[tuple[int, int]]) -> Mapping[tup
         SELECT account_id, community_id, text, css_class, template_id
         FROM unnest($1::bigint[], $2::bigint[]) AS person (account_id, community_id)
         JOIN user_flair USING (account_id, community_id)
+        WHERE on_shards_of(user_flair.account_id, $1::bigint[])
         """,
         *columns(people),
     )

@@ -76,7 +76,7 @@ async def held_by(sql: Sql, people: Collection[tuple[int, int]]) -> set[tuple[in
         """
         SELECT account_id, community_id, role
         FROM unnest($1::bigint[], $2::bigint[]) AS person (account_id, community_id)
-        JOIN roles USING (account_id, community_id) WHERE coalesce(expires_at, 'infinity') > now()
+        JOIN roles USING (account_id, community_id) WHERE on_shards_of(roles.account_id, $1::bigint[]) AND coalesce(expires_at, 'infinity') > now()
         """,
         *columns(people),
     )

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from hubbub.features.importer.ledger import Entry
@@ -65,16 +67,13 @@ async def lock(conn: Connection, refs: Sequence[Ref]) -> dict[int, Stored]:
     """By id. The items are all posts or all comments."""
     if not refs:
         return {}
-    post_ids, comment_ids = columns(refs)
-    table, key = ("comments", "post_id") if comment_ids[0] else ("posts", "id")
-    rows = await conn.fetch(
+    table, key = ("comments", "post_id") if refs[0].comment_id else ("posts", "id")
+    rows = await conn.fetchmany(
         f"""
         SELECT id, author_id, state, base_score, revision > 1 OR attrs ? 'removal_reason'
-        FROM unnest($1::bigint[], $2::bigint[]) AS given (ref_post, ref_id)
-        JOIN {table} t ON t.{key} = ref_post AND t.id = ref_id ORDER BY ref_post, ref_id FOR UPDATE OF t
+        FROM {table} WHERE {key} = $1 AND id = ANY ($2::bigint[]) ORDER BY id FOR UPDATE
         """,
-        post_ids,
-        [ref.id for ref in refs],
+        [(post_id, [ref.id for ref in same]) for post_id, same in groupby(sorted(refs), itemgetter(0))],
     )
     return {row[0]: Stored(*row[1:]) for row in rows}
 

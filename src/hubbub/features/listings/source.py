@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hubbub.core.ids import MAX_ID, TIME_SHIFT
 from hubbub.features.listings.models import KEPT, SORTS, Entry, Order, Owner, OwnerKind, Sort, entry_for
 from hubbub.infra.postgres import Sql, columns
+from hubbub.infra.postgres.fragments import head
 
 
 class _Kind(NamedTuple):
@@ -78,12 +79,9 @@ async def placements(
 
 
 async def with_posts_since(sql: Sql, community_ids: Collection[int], oldest_id: int) -> set[int]:
+    newest = head("SELECT id FROM posts WHERE community_id = wanted AND id >= $2 AND listed", "id DESC", "1")
     rows = await sql.fetch(
-        """
-        SELECT wanted FROM unnest($1::bigint[]) AS wanted WHERE (
-            SELECT id FROM posts WHERE community_id = wanted AND id >= $2 AND listed ORDER BY id DESC LIMIT 1
-        ) IS NOT NULL
-        """,
+        f"SELECT wanted FROM unnest($1::bigint[]) AS wanted, LATERAL {newest} AS newest",
         community_ids,
         oldest_id,
     )
@@ -124,4 +122,5 @@ def _placements_sql(table: str, before_screening: bool) -> str:
         SELECT {_REF[table]}, author_id, screened > 0, ARRAY[{", ".join(_key_sql(table, s) for s in SORTS)}], {homes}
         FROM unnest($1::bigint[], $2::bigint[]) AS given (ref_post, ref_comment)
         JOIN {table} ON ({_REF[table]}) = (ref_post, ref_comment)
+        WHERE on_shards_of({"id" if table == "posts" else "post_id"}, $1::bigint[])
     """

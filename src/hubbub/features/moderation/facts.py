@@ -21,12 +21,11 @@ KARMA_ITEMS = 1000
 
 _IN_COMMUNITY = """(
     SELECT coalesce(sum(ups - downs - 1) FILTER (WHERE community_id = $2), 0) FROM (
-        SELECT ups, downs, community_id FROM {} WHERE author_id = person ORDER BY id DESC LIMIT $3
+        SELECT ups, downs, community_id FROM {} WHERE author_id = $1 ORDER BY id DESC LIMIT $3
     ) AS latest
 )"""
 _COMMUNITY_KARMA = f"""
-    SELECT person, {_IN_COMMUNITY.format("posts")}, {_IN_COMMUNITY.format("comments")}
-    FROM unnest($1::bigint[]) AS person
+    SELECT $1::bigint, {_IN_COMMUNITY.format("posts")}, {_IN_COMMUNITY.format("comments")}
 """
 _KARMA = "SELECT account_id, posts, comments FROM karma WHERE account_id = ANY ($1::bigint[])"
 
@@ -38,11 +37,10 @@ async def describe(
     community, base = subjects[0].community, stores.settings.public_url or ""
     authors = {subject.author.id for subject in subjects if subject.author}
     karma = await _pairs(sql, _KARMA, authors) if "karma" in needs else {}
-    local = (
-        await _pairs(sql, _COMMUNITY_KARMA, authors, community.id, KARMA_ITEMS)
-        if "community_karma" in needs
-        else {}
-    )
+    local: dict[int, tuple[int, int]] = {}
+    if "community_karma" in needs:
+        for author_id in authors:
+            local |= await _pairs(sql, _COMMUNITY_KARMA, author_id, community.id, KARMA_ITEMS)
     above = {Ref(s.thing.post_id) for s in subjects if isinstance(s.thing, Comment) and "parent" in needs}
     posts = await things.load(sql, above)
     post_reviews = await reviews.of(sql, posts.values())

@@ -8,6 +8,7 @@ from msgspec import Struct
 from hubbub.features.things import store as things
 from hubbub.features.things.models import Ref, Thing
 from hubbub.infra.postgres import Connection, Sql, columns
+from hubbub.infra.postgres.fragments import head
 
 # An item can draw thousands of reports, and the first few say what is wrong.
 REASONS_READ = 100
@@ -115,18 +116,17 @@ async def queued(
     sql: Sql, community_ids: Collection[int] | None, *, after: tuple[int, int], limit: int
 ) -> list[Queued]:
     """Most reported first, then oldest. `after` is (negated reports, item id). None is the whole site."""
-    head = """
-        SELECT post_id, comment_id, reports, held_for, item_id FROM reviews
-        WHERE is_queued AND (-reports, item_id) > ($1, $2) {} ORDER BY -reports, item_id LIMIT $3
+    waiting = """
+        SELECT post_id, comment_id, reports, held_for, item_id, -reports AS place FROM reviews
+        WHERE is_queued AND (-reports, item_id) > ($1, $2)
     """
+    order = "place, item_id"
     if community_ids is None:
-        rows = await sql.fetch(head.format(""), *after, limit)
+        rows = await sql.fetch(f"{waiting} ORDER BY {order} LIMIT $3", *after, limit)
     else:
+        of_one = head(f"{waiting} AND community_id = mine", order, "$3")
         rows = await sql.fetch(
-            f"""
-            SELECT head.* FROM unnest($4::bigint[]) AS mine, LATERAL ({head.format("AND community_id = mine")}) head
-            ORDER BY -reports, item_id LIMIT $3
-            """,
+            f"SELECT q.* FROM unnest($4::bigint[]) AS mine, LATERAL {of_one} AS q ORDER BY {order} LIMIT $3",
             *after,
             limit,
             community_ids,
@@ -138,11 +138,13 @@ async def reasons(sql: Sql, refs: Collection[Ref]) -> defaultdict[int, Counter[s
     """By item id: how often each reason is given in its open reports."""
     found: defaultdict[int, Counter[str]] = defaultdict(Counter)
     if refs:
+        given = (
+            "SELECT post_id, reason FROM reports WHERE post_id = post AND comment_id = comment AND is_open"
+        )
         rows = await sql.fetch(
-            """
-            SELECT post, comment, reason FROM unnest($1::bigint[], $2::bigint[]) AS item (post, comment), LATERAL (
-                SELECT reason FROM reports WHERE post_id = post AND comment_id = comment AND is_open LIMIT $3
-            ) AS given
+            f"""
+            SELECT post, comment, reason FROM unnest($1::bigint[], $2::bigint[]) AS item (post, comment),
+                LATERAL {head(given, "post_id", "$3")} AS given
             """,
             *columns(refs),
             REASONS_READ,

@@ -43,7 +43,7 @@ async def add(conn: Connection, community_id: int, conversation_id: int, message
     await conn.execute(
         f"""
         WITH opened AS (
-            UPDATE conversations SET is_open = true, updated_at = clock_timestamp()
+            UPDATE conversations SET is_open = true, updated_at = statement_timestamp()
             WHERE community_id = $1 AND id = $2
         )
         INSERT INTO conversation_messages (community_id, conversation_id, {_MESSAGE})

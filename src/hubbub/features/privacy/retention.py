@@ -33,11 +33,12 @@ _TAKE_DUE = """
     ) RETURNING post_id, comment_id
 """
 _MODERATED = """
-    SELECT id FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[]) AS item (id, home, post, comment)
-    WHERE (SELECT true FROM reviews WHERE (community_id, post_id, comment_id) = (home, post, comment)) OR (
-        SELECT true FROM mod_log WHERE (community_id, post_id) = (home, post) AND coalesce(comment_id, 0) = comment
-        LIMIT 1
+    WITH item (id, home, post, comment) AS (
+        SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[])
     )
+    SELECT item.id FROM item JOIN reviews ON (community_id, post_id, comment_id) = (home, post, comment)
+    UNION
+    SELECT item.id FROM item JOIN mod_log ON (community_id, post_id, coalesce(comment_id, 0)) = (home, post, comment)
 """
 
 

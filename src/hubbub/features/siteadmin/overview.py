@@ -47,7 +47,7 @@ async def overview(stores: Stores, viewer: Viewer) -> Overview:
         "dead_letters",
     )
     counts = ", ".join(
-        f"(SELECT count(*) FROM (SELECT FROM {rows} LIMIT $1) AS some_rows)" for rows in counted
+        f"(SELECT count(*) FROM (SELECT 1 FROM {rows} LIMIT $1) AS some_rows)" for rows in counted
     )
     (row,) = await stores.db.fetch(
         f"SELECT {counts}, ARRAY(SELECT name FROM jobs WHERE error IS NOT NULL ORDER BY name)",

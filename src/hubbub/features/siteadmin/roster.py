@@ -23,9 +23,9 @@ async def ids_of(sql: Sql, usernames: Collection[str]) -> list[int]:
 
 
 async def lock(conn: Connection, ids: Collection[int]) -> list[Standing]:
-    rows = await conn.fetch(
-        "SELECT id, name, state, is_admin FROM accounts WHERE id = ANY ($1::bigint[]) ORDER BY id FOR NO KEY UPDATE",
-        ids,
+    rows = await conn.fetchmany(
+        "SELECT id, name, state, is_admin FROM accounts WHERE id = $1 FOR NO KEY UPDATE",
+        [(id_,) for id_ in sorted(set(ids))],
     )
     return [Standing(*row) for row in rows]
 

@@ -15,7 +15,7 @@ POST_ERASED = "post_erased"
 _BLANK = """
     version = version + 1, revision = revision + 1, screened = revision + 1,
     body = '', body_html = '', draft = NULL, draft_html = NULL,
-    attrs = jsonb_strip_nulls(jsonb_build_object('imported', attrs -> 'imported'))
+    attrs = jsonb_strip_nulls(jsonb_set('{}', '{imported}', coalesce(attrs -> 'imported', 'null')))
 """
 
 

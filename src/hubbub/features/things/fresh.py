@@ -30,11 +30,12 @@ async def placed(conn: Connection, consumer: int, items: Collection[tuple[int, i
     if items:
         await conn.execute(
             """
-            UPDATE fresh_items f SET awaits = awaits & ~$1::smallint, expires_at = CASE
-                WHEN awaits = $1 THEN clock_timestamp() + make_interval(secs => $2) ELSE expires_at END
+            UPDATE fresh_items f SET awaits = awaits & ~$1::smallint, expires_at = greatest(
+                statement_timestamp() + make_interval(secs => $2), CASE WHEN awaits <> $1 THEN expires_at END
+            )
             FROM unnest($3::bigint[], $4::bigint[], $5::bigint[]) AS item (account_id, post_id, comment_id)
             WHERE (f.account_id, f.post_id, f.comment_id) = (item.account_id, item.post_id, item.comment_id)
-                AND awaits & $1 <> 0
+                AND awaits & $1 <> 0 AND on_shards_of(f.account_id, $3::bigint[])
             """,
             consumer,
             LINGER_SECONDS,

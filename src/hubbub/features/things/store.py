@@ -24,6 +24,7 @@ _COMMENTS = {
     with_text: f"""
         SELECT {_SHARED}, {text}, post_id, parent_id, depth, attrs
         FROM unnest($1::bigint[], $2::bigint[]) AS ref (post_id, id) JOIN comments t USING (post_id, id)
+        WHERE on_shards_of(t.post_id, $1::bigint[])
     """
     for with_text, text in _TEXT.items()
 }
@@ -62,7 +63,9 @@ async def posts_of_comments(sql: Sql, comment_ids: Collection[int]) -> dict[int,
 async def lock_threads(conn: Connection, post_ids: Collection[int], *, to_move: bool) -> None:
     """Keeps replies, which take their depth from their parent, apart from an import that moves comments."""
     lock = "UPDATE" if to_move else "KEY SHARE"
-    await conn.execute(f"SELECT FROM posts WHERE id = ANY ($1::bigint[]) ORDER BY id FOR {lock}", post_ids)
+    await conn.executemany(
+        f"SELECT FROM posts WHERE id = $1 FOR {lock}", [(id_,) for id_ in sorted(post_ids)]
+    )
 
 
 async def posts_with_url(sql: Sql, community_id: int, url: str, limit: int = 5) -> list[int]:

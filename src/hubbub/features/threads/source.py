@@ -14,7 +14,10 @@ _RECORDS = f"""
         ''
     )
 """
-_GIVEN = "unnest($1::bigint[], $2::bigint[]) AS given (post_id, id) JOIN comments USING (post_id, id)"
+_GIVEN = """
+    unnest($1::bigint[], $2::bigint[]) AS given (ref_post, ref_comment)
+    JOIN comments ON post_id = ref_post AND id = ref_comment AND on_shards_of(post_id, $1::bigint[])
+"""
 
 
 async def all_records(sql: Sql, post_id: int) -> bytes:

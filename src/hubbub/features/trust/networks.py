@@ -13,7 +13,7 @@ async def remember(sql: Sql, account_id: int, network: int) -> None:
     await sql.execute(
         """
         INSERT INTO account_networks (account_id, network) VALUES ($1, $2)
-        ON CONFLICT (account_id, network) DO UPDATE SET seen_at = now()
+        ON CONFLICT (account_id, network) DO UPDATE SET seen_at = excluded.seen_at
         """,
         account_id,
         network,

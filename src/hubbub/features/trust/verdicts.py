@@ -18,15 +18,17 @@ VOTES_A_STEP = 2000
 
 async def flag(conn: Connection, suspects: Mapping[int, Collection[str]]) -> None:
     """Records the checks' findings: each account with the signals that it showed."""
+    # Citus allows no now() after ON CONFLICT, so the time travels as the new row's `trusted_until`.
     rows = await conn.fetch(
         """
-        INSERT INTO voter_flags AS f (account_id, by_admin, since, until, signals)
-        SELECT account_id, false, now() - $3::interval, now() + $4::interval, string_to_array(signals, ',')
+        INSERT INTO voter_flags AS f (account_id, by_admin, since, until, trusted_until, signals)
+        SELECT account_id, false, now() - $3::interval, now() + $4::interval, now(),
+            string_to_array(signals, ',')
         FROM unnest($1::bigint[], $2::text[]) AS suspect (account_id, signals)
         ON CONFLICT (account_id, by_admin) DO UPDATE
         SET since = CASE WHEN f.until < excluded.since THEN excluded.since ELSE f.since END,
             until = excluded.until, signals = excluded.signals
-        WHERE f.until < now() AND f.trusted_until < now()
+        WHERE greatest(f.until, f.trusted_until) < excluded.trusted_until
         RETURNING account_id
         """,
         list(suspects),

@@ -9,22 +9,29 @@ from hubbub.infra.stores import Stores
 
 def _earned(table: str, ref: str) -> str:
     return f"""(
-        SELECT coalesce(sum(base_score + (
+        SELECT author_id, base_score + (
             SELECT coalesce(sum(direction), 0) FROM item_votes v
             WHERE (v.post_id, v.comment_id) = ({ref}) AND counts AND earns_karma
-        )), 0)::bigint FROM {table} i WHERE author_id = t.id
-    )"""
+        ) AS earned FROM {table} i WHERE author_id > $1 AND author_id <= $2
+    ) AS items"""
 
 
+# Items are not keyed by their author, so each side is summed by itself.
 _DIFFERENCES = f"""
     WITH recounted (id, name, posts, comments, true_posts, true_comments) AS MATERIALIZED (
-        SELECT id, name,
-            coalesce((SELECT posts FROM karma WHERE account_id = t.id), 0),
-            coalesce((SELECT comments FROM karma WHERE account_id = t.id), 0),
-            {_earned("posts", "i.id, 0::bigint")}, {_earned("comments", "i.post_id, i.id")}
-        FROM {{stretch}} WHERE state <> 'deleted'
+        SELECT id, max(name), sum(posts)::bigint, sum(comments)::bigint,
+            sum(true_posts)::bigint, sum(true_comments)::bigint
+        FROM (
+            SELECT id, name, 0, 0, 0, 0 FROM {{stretch}} WHERE state <> 'deleted'
+            UNION ALL
+            SELECT account_id, NULL, posts, comments, 0, 0 FROM karma WHERE account_id > $1 AND account_id <= $2
+            UNION ALL
+            SELECT author_id, NULL, 0, 0, sum(earned), 0 FROM {_earned("posts", "i.id, 0::bigint")} GROUP BY 1
+            UNION ALL
+            SELECT author_id, NULL, 0, 0, 0, sum(earned) FROM {_earned("comments", "i.post_id, i.id")} GROUP BY 1
+        ) AS sides (id, name, posts, comments, true_posts, true_comments) GROUP BY id
     )
-    SELECT * FROM recounted WHERE (posts, comments) <> (true_posts, true_comments)
+    SELECT * FROM recounted WHERE name IS NOT NULL AND (posts, comments) <> (true_posts, true_comments)
 """
 
 

@@ -11,26 +11,39 @@ from hubbub.features.things.models import Ref
 from hubbub.features.votes import store as votes
 from hubbub.features.votes.consumers import apply_totals
 from hubbub.infra.postgres import Connection, Row, columns
+from hubbub.infra.postgres.fragments import head
 from hubbub.infra.stores import Stores
 
 _SAME_VOTE = "(v.post_id, v.comment_id, v.account_id) = (t.post_id, t.comment_id, t.account_id)"
 _GIVEN = "unnest($1::bigint[], $2::bigint[], $3::bigint[]) AS t (post_id, comment_id, account_id)"
 
+_KEY = "post_id, comment_id, account_id"
+
+
+def _twin_in(table: str) -> str:
+    """Joins each row of `t` to the same vote in the table, as `twin`."""
+    same = f"SELECT direction, version FROM {table} v WHERE {_SAME_VOTE}"
+    return f"CROSS JOIN LATERAL {head(same, 'version', '1')} AS twin"
+
+
+# The two copies have different shard keys, which rules out an outer join.
 # A vote whose event is still waiting is not expected in the copy. The outbox is read only if some vote differs.
 _UNCOPIED = f"""
-    WITH differing AS MATERIALIZED (
-        SELECT post_id, comment_id, account_id FROM {{stretch}}
-        WHERE NOT coalesce((
-            SELECT v.direction = t.direction AND v.version <= t.version FROM item_votes v WHERE {_SAME_VOTE}
-        ), t.direction = 0)
+    WITH t AS MATERIALIZED (SELECT {_KEY}, direction, version FROM {{stretch}}), copied AS MATERIALIZED (
+        SELECT {_KEY}, twin.direction = t.direction AND twin.version <= t.version AS agrees
+        FROM t {_twin_in("item_votes")}
+    ), differing AS MATERIALIZED (
+        SELECT {_KEY} FROM t WHERE direction <> 0 EXCEPT SELECT {_KEY} FROM copied
+        UNION ALL
+        SELECT {_KEY} FROM copied WHERE NOT agrees
     )
     SELECT * FROM differing EXCEPT
     SELECT events[i][1], events[i][2], events[i][3] FROM outbox, generate_subscripts(events, 1) AS i
-    WHERE queue = 'counter' AND topic = '{votes.CAST}' AND EXISTS (SELECT FROM differing)
+    WHERE queue = 'counter' AND topic = '{votes.CAST}' AND EXISTS (SELECT 1 FROM differing)
 """
 _UNCAST = f"""
-    SELECT post_id, comment_id, account_id FROM {{stretch}}
-    WHERE direction <> 0 AND (SELECT true FROM votes v WHERE {_SAME_VOTE}) IS NULL
+    WITH t AS MATERIALIZED (SELECT {_KEY} FROM {{stretch}} WHERE direction <> 0)
+    SELECT * FROM t EXCEPT SELECT {_KEY} FROM t {_twin_in("votes")}
 """
 
 
@@ -40,13 +53,18 @@ def _vote(row: Row) -> str:
 
 async def _copy_again(stores: Stores, conn: Connection, rows: list[Row]) -> None:
     """Gives each vote a version above its copy's, and counts it as the counter would."""
+    keys = sorted((row[:3] for row in rows), key=itemgetter(2, 0, 1))
+    copies = await conn.fetch(
+        f"SELECT {_KEY}, version FROM {_GIVEN} {_twin_in('item_votes')}", *columns(keys)
+    )
+    copied = {row[:3]: row[3] for row in copies}
     renewed = await conn.fetch(
         f"""
-        UPDATE votes u SET version = 1 + greatest(version, (SELECT version FROM item_votes v WHERE {_SAME_VOTE}))
-        FROM {_GIVEN} WHERE (u.post_id, u.comment_id, u.account_id) = (t.post_id, t.comment_id, t.account_id)
-        RETURNING u.post_id, u.comment_id, u.account_id, direction, version
+        UPDATE votes v SET version = 1 + greatest(version, copied)
+        FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::int[]) AS t ({_KEY}, copied) WHERE {_SAME_VOTE}
+        RETURNING v.post_id, v.comment_id, v.account_id, direction, version
         """,
-        *columns(sorted((row[:3] for row in rows), key=itemgetter(2, 0, 1))),
+        *columns((*key, copied.get(key, 0)) for key in keys),
     )
     items = await things.load(conn, {row[:2] for row in renewed}, with_text=False)
     authors = {id_: item.author_id or 0 for id_, item in items.items()}
