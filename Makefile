@@ -3,7 +3,7 @@ PYTHON ?= $(shell for p in python3 python3.11 python; do $$p $(NEW_ENOUGH) 2>/de
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint format bench faults pins
+.PHONY: run test lint format bench faults cluster test-cluster pins
 
 run: $(VENV)/installed ## Start a site. Options go in ARGS, as in: make run ARGS=--demo
 	$(BIN)/hubbub serve $(ARGS)
@@ -29,6 +29,14 @@ bench: $(VENV)/installed-dev
 faults: $(VENV)/installed-dev ## About 25 minutes. One drill alone: make faults ARGS=crashes
 	@$(BIN)/python -m compileall -q src
 	$(BIN)/python -m tests.faults $(ARGS)
+
+cluster: $(VENV)/installed-dev ## A throwaway site on Patroni, Valkey Cluster, Kafka, S3 and Varnish. ARGS=--demo fills it
+	$(BIN)/python -m tests.cluster $(ARGS)
+
+test-cluster: $(VENV)/installed-dev ## The API tests on those stores, then each part's tests and the drill
+	@$(BIN)/python -m compileall -q src
+	$(BIN)/pytest -p tests.cluster.plugin --timeout 600 tests/api
+	$(BIN)/pytest --timeout 600 tests/cluster $(ARGS)
 
 # Run after changing the dependencies in pyproject.toml. ARGS=--upgrade moves every pin.
 COMPILE = $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate $(ARGS)

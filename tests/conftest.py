@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack, closing
+from functools import partial
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -40,9 +41,14 @@ def databases(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def _sites(databases, tmp_path_factory):
+def _sites(request, tmp_path_factory):
+    if request.config.pluginmanager.has_plugin("tests.cluster.plugin"):
+        make = request.getfixturevalue("cluster_site")
+    else:
+        make = partial(Site, databases=request.getfixturevalue("databases"))
+
     def start(stack, *, web=True, worker=True, workers=1, **settings):
-        site = Site(tmp_path_factory.mktemp("site"), databases, **settings)
+        site = make(tmp_path_factory.mktemp("site"), **settings)
         stack.callback(site.close)
         if worker:
             site.start_worker()

@@ -34,7 +34,7 @@ def listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-class _Startable:
+class Startable:
     def __enter__(self):
         try:
             self.start()
@@ -47,7 +47,7 @@ class _Startable:
         self.stop()
 
 
-class Part(_Startable):
+class Part(Startable):
     """One process. A subclass takes its ports in `__init__`, and gives `command`, `is_ready` and `env`.
 
     After `stop` or `kill`, `start` brings it back with the same ports and files.
@@ -107,7 +107,7 @@ class Part(_Startable):
             self.running = None
 
 
-class Group(_Startable):
+class Group(Startable):
     """Parts that make one store, in `members`."""
 
     def start(self):

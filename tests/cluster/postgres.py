@@ -7,6 +7,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+import asyncpg
 import httpx
 
 from hubbub.runtime.embedded import postgres, programs
@@ -75,6 +76,10 @@ class Member(Part):
     @property
     def url(self):
         return f"postgresql://{postgres.USER}@127.0.0.1:{self.port}/postgres"
+
+    def sql(self, query, *args, database="postgres"):
+        """Asks this server, whatever its role."""
+        return sql(self.url.removesuffix("postgres") + database, query, *args, connect=asyncpg.connect)
 
     def command(self):
         file = self._home / "patroni.yml"
@@ -174,7 +179,8 @@ class Patroni(Group):
         return {"HUBBUB_DATABASE_URL": self.url(), "HUBBUB_DATABASE_REPLICA_URL": self.url()}
 
     def start(self):
-        self.etcd.start()
+        if not self.etcd.running:
+            self.etcd.start()
         super().start()
         self.wait_until_whole()
         if not sql(

@@ -3,9 +3,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
-import asyncpg
-
-from hubbub.infra.postgres.migrate import migrate
+from hubbub.infra.postgres.migrate import connect, migrate
 from hubbub.runtime.embedded.postgres import DATABASE
 from tests.support.client import unique
 
@@ -16,11 +14,11 @@ def run(coroutine):
         return thread.submit(asyncio.run, coroutine).result()
 
 
-def sql(url, query, *args):
+def sql(url, query, *args, connect=connect):
     """The rows that one statement returns."""
 
     async def fetch():
-        connection = await asyncpg.connect(url)
+        connection = await connect(url)
         try:
             return await connection.fetch(query, *args)
         finally:
