@@ -25,7 +25,7 @@ def run_worker(settings: "Settings", only: Sequence[str] = ()) -> None:
     import uvloop
 
     from hubbub.infra import logs
-    from hubbub.runtime import worker
+    from hubbub.runtime import tuning, worker
 
     async def until_stopped() -> None:
         task = asyncio.create_task(worker.run(settings, only))
@@ -35,6 +35,8 @@ def run_worker(settings: "Settings", only: Sequence[str] = ()) -> None:
             await task
 
     logs.configure("worker", settings.log_level)
+    tuning.take_turns()
+    tuning.collect_seldom()
     uvloop.run(until_stopped())
 
 

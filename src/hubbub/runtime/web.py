@@ -14,6 +14,7 @@ from granian.server.mp import WorkerProcess
 
 from hubbub.infra import logs
 from hubbub.infra.settings import Settings
+from hubbub.runtime import tuning
 from hubbub.runtime.address import Address
 from hubbub.runtime.processes import die_with
 from hubbub.runtime.webapp import create_app
@@ -30,6 +31,7 @@ _LOGGING: dict[str, Any] = {"handlers": {}, "loggers": {"_granian": {"propagate"
 def _load_app(parent: int) -> Any:
     """Runs in each web process."""
     die_with(parent)
+    tuning.take_turns()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, signal.SIG_DFL)  # The parent's handlers would swallow a stop during start-up.
     logs.configure("web", Settings.from_env().log_level)

@@ -1,6 +1,5 @@
 """Wires the interfaces into one ASGI application."""
 
-import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -16,6 +15,7 @@ from hubbub.infra.metrics.reporter import reporting
 from hubbub.infra.settings import Settings
 from hubbub.infra.stores import open_stores
 from hubbub.reddit_api.oauth import endpoints as oauth
+from hubbub.runtime import tuning
 from hubbub.runtime.discovery import declared_in_modules
 from hubbub.site import areas
 from hubbub.site.account import consent
@@ -29,8 +29,6 @@ from hubbub.web.requests import MAX_BODY_BYTES
 from hubbub.web.shedding import Shedding
 
 STATEMENT_SECONDS = 5.0
-# Requests make many short-lived objects and few cycles, so collecting less often saves time at no risk.
-GC_THRESHOLDS = (20_000, 20, 50)
 
 # Imported here, before the web processes are forked, so that they share the memory.
 API_ROUTES = declared_in_modules("hubbub.api", "ROUTES")
@@ -48,8 +46,7 @@ async def _lifespan(app: Litestar) -> AsyncIterator[None]:
         reporting(stores, "web"),
     ):
         app.state["stores"] = stores
-        gc.freeze()
-        gc.set_threshold(*GC_THRESHOLDS)
+        tuning.collect_seldom()
         yield
 
 

@@ -1,0 +1,26 @@
+"""What the interpreter and the kernel are told of a process that serves requests or handles events."""
+
+import gc
+import os
+import sys
+from contextlib import suppress
+
+# Requests and events make many short-lived objects and few cycles, so collecting less often saves time at no risk.
+GC_THRESHOLDS = (20_000, 20, 50)
+
+
+def collect_seldom() -> None:
+    """Call it once the lasting objects are made."""
+    gc.freeze()
+    gc.set_threshold(*GC_THRESHOLDS)
+
+
+def take_turns() -> None:
+    """From now on, a thread of this process that is woken takes an idle core or waits for its turn.
+
+    By default it would interrupt the thread that woke it. Python and Granian wake each other several times a
+    request, and on a busy machine those switches cost a third of a vote. Threads started later inherit this.
+    """
+    if sys.platform == "linux":
+        with suppress(PermissionError):  # The operator chose another policy, or a sandbox forbids the call.
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
