@@ -52,6 +52,7 @@ class Request(NamedTuple):
 class Answer(NamedTuple):
     status: int
     body: bytes
+    location: str = ""
 
     def json(self) -> Any:
         if self.status >= 300:
@@ -65,7 +66,8 @@ def send(port: int, request: Request) -> Answer:
         response = connection.getresponse()
         body = response.read()
     is_gzip = response.getheader("Content-Encoding") == "gzip"
-    return Answer(response.status, gzip.decompress(body) if is_gzip else body)
+    location = response.getheader("Location", "")
+    return Answer(response.status, gzip.decompress(body) if is_gzip else body, location)
 
 
 def fault_in_answer(port: int, request: Request) -> str | None:

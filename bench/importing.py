@@ -69,7 +69,7 @@ def measure(scratch: Path, longest: int) -> list[Figure]:
 
 def _import(folder: Path, records: int) -> _Run:
     folder.mkdir()
-    files = _write_archive(folder, records)
+    files = write_archive(folder, records)
     # Started here, the servers are no part of the command's time or memory.
     with running_servers(sites.settings_for(folder / "data")) as servers, (folder / "log").open("wb") as log:
         asyncio.run(servers.migrate())
@@ -93,7 +93,7 @@ async def _count_stored(url: str | None) -> int:
         await conn.close()
 
 
-def _write_archive(folder: Path, records: int) -> tuple[Path, Path]:
+def write_archive(folder: Path, records: int) -> tuple[Path, Path]:
     """In time order, with many threads going on at once, as in a real dump."""
     rng = Random(records)
     prose = Prose(rng, words=10_000, sentences=20_000)

@@ -59,7 +59,7 @@ def serving(command: list[str], port: int, first_page: str, log: Path) -> Iterat
         process = subprocess.Popen(command, env=ENVIRONMENT, stdout=output, stderr=output)
     try:
         deadline = time.monotonic() + START_SECONDS
-        while not _answers(port, first_page):
+        while not answers(port, first_page):
             if process.poll() is not None or time.monotonic() > deadline:
                 raise Problem(f"The server did not start:\n{log.read_text()[-2000:]}")
             time.sleep(0.02)
@@ -68,7 +68,7 @@ def serving(command: list[str], port: int, first_page: str, log: Path) -> Iterat
         processes.end(process, STOP_SECONDS)
 
 
-def _answers(port: int, path: str) -> bool:
+def answers(port: int, path: str) -> bool:
     with suppress(OSError, http.client.HTTPException):
         return send(port, Request(path)).status == 200
     return False

@@ -1,0 +1,1 @@
+"""Times every route and command, cold and warm: `python -m bench.sweep`."""

@@ -1,0 +1,307 @@
+"""What fills the blanks of one request. Each is a property, which first makes whatever it names."""
+
+import base64
+import time
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+import pyotp
+
+from bench.client import send
+from bench.sweep import wire
+from bench.sweep.cases import Case
+from bench.sweep.scene import PASSWORD, VISITOR, Person, Scene, Spot
+from hubbub.core.ids import format_id, parse_id, to_base36
+from hubbub.features.accounts import admins, emails, follows, tokens, two_factor
+from hubbub.features.demo.prose import COMMON_WORDS
+from hubbub.features.search.public import LAST_TICK
+from hubbub.features.trust import verdicts
+
+PICTURE = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
+FEED_COMMUNITIES = 50
+PATIENCE_SECONDS = 60
+_HOUR = timedelta(hours=1)
+_REDIRECT = "http://127.0.0.1/back"
+
+
+class Subjects:
+    """Who calls, and about what."""
+
+    password = PASSWORD
+    last_tick = LAST_TICK
+
+    def __init__(self, scene: Scene, case: Case) -> None:
+        self._scene = scene
+        self._case = case
+        self._is_typical = case.view == "typical"
+
+    @cached_property
+    def caller(self) -> Person:
+        scene, case, who = self._scene, self._case, self._case.route.who.split("|")[-1]
+        if who == "admin":
+            return scene.admin
+        if who in ("moderator", "correspondent"):
+            return self._moderator
+        if who in ("author", "owner"):
+            is_post = "post" in case.route.blanks or self._thing_is_post
+            return scene.person(self._spot.post_author_id if is_post else self._spot.comment_author_id)
+        if case.view == "visitor" or (case.spends and who == "anyone" and "logout" not in case.route.address):
+            return VISITOR
+        if case.spends:
+            return scene.spare()
+        if case.view == "heavy":
+            scene.allow_password(scene.star)
+            return scene.star
+        return scene.member()
+
+    @property
+    def me(self) -> str:
+        return self.caller.name
+
+    @property
+    def community(self) -> str:
+        return self._spot.community
+
+    @property
+    def communities(self) -> str:
+        return "+".join(self._community_names(10))
+
+    @property
+    def post(self) -> str:
+        return format_id("p", self._spot.post_id)
+
+    @property
+    def comment(self) -> str:
+        return format_id("c", self._spot.comment_id)
+
+    @property
+    def thing(self) -> str:
+        return self.post if self._thing_is_post else self.comment
+
+    @property
+    def author(self) -> str:
+        return (self._scene.person(self._spot.post_author_id) if self._is_typical else self._scene.star).name
+
+    @property
+    def pawn(self) -> str:
+        return self._pawn.name
+
+    @cached_property
+    def fresh(self) -> str:
+        return self._scene.fresh_name()
+
+    @property
+    def word(self) -> str:
+        """From a title, or else one of the commonest in the language."""
+        words = self._spot.title.lower().split() if self._is_typical else COMMON_WORDS[:10]
+        return self._scene.rng.choice([word for word in words if word.isascii() and word.isalpha()])
+
+    other_word = word
+
+    @property
+    def domain(self) -> str:
+        domains = self._scene.domains
+        return self._scene.rng.choice(domains) if self._is_typical else domains[0]
+
+    @cached_property
+    def _spot(self) -> Spot:
+        scene = self._scene
+        if not self._is_typical:
+            return scene.rng.choice(scene.spots_in_largest[self._case.view != "million"])
+        spot = scene.rng.choice(scene.spots)
+        if self._case.spends:
+            gone = slice(2, 3) if self._thing_is_post else slice(4, 5)
+            scene.spots = [other for other in scene.spots if other[gone] != spot[gone]]
+        return spot
+
+    @cached_property
+    def _thing_is_post(self) -> bool:
+        """A small site has too few posts to spend any."""
+        if self._case.spends and len(self._scene.site.tokens) < 10_000:
+            return False
+        return self._case.view == "heavy" or self._scene.rng.random() < 0.5
+
+    @cached_property
+    def _moderator(self) -> Person:
+        return self._scene.person(self._spot.moderator_id) if self._is_typical else self._scene.star
+
+    @cached_property
+    def _pawn(self) -> Person:
+        return self._scene.spare()
+
+    def _community_names(self, count: int) -> list[str]:
+        names = self._scene.community_names
+        return self._scene.rng.sample(names, min(count, len(names))) if self._is_typical else names[:count]
+
+
+class Blanks(Subjects):
+    """And what has to be made first."""
+
+    @property
+    def setup_ticket(self) -> str:
+        self._scene.sql("UPDATE accounts SET is_admin = false, version = version + 1 WHERE is_admin")
+        return self._ticket(admins.SETUP, 0)
+
+    @property
+    def claim_ticket(self) -> str:
+        return self._as_admin("POST", f"/imported/{self.imported}/claim-link")["path"].rpartition("/")[2]
+
+    @property
+    def reset_ticket(self) -> str:
+        return self._ticket(emails.RESET, self._pawn.id)
+
+    @property
+    def email_ticket(self) -> str:
+        query = "INSERT INTO account_emails (account_id, unverified) VALUES ($1, $2)"
+        self._scene.sql(query, self._pawn.id, f"{self.pawn}@example.org")
+        return self._ticket(emails.VERIFY, self._pawn.id)
+
+    @property
+    def feed(self) -> str:
+        self._as_caller("PUT", "/v1/me/feeds/swept", {"communities": self._community_names(FEED_COMMUNITIES)})
+        return "swept"
+
+    @property
+    def session(self) -> str:
+        self._as_caller("POST", "/v1/me/tokens", {"name": "Other"})
+        return self._as_caller("GET", "/v1/sessions")["sessions"][0]["id"]
+
+    @property
+    def code(self) -> str:
+        return pyotp.TOTP(self._scene.write(two_factor.begin, self.caller.id)).now()
+
+    @property
+    def recovery_code(self) -> str:
+        return self._scene.write(two_factor.confirm, self.caller.id, self.code)[0]
+
+    @property
+    def requester(self) -> str:
+        self._scene.write(follows.add_many, [(self._pawn.id, self.caller.id)], pending=True)
+        return self.pawn
+
+    @property
+    def follower(self) -> str:
+        self._scene.write(follows.add_many, [(self._pawn.id, self.caller.id)])
+        return self.pawn
+
+    @cached_property
+    def _app(self) -> dict[str, str]:
+        new = {"name": "Bot", "type": "script", "redirect_uri": _REDIRECT}
+        return self._as_caller("POST", "/v1/me/apps", new)
+
+    @property
+    def app_login(self) -> dict[str, str]:
+        pair = f"{self.client_id}:{self._app['client_secret']}"
+        return {"Authorization": f"Basic {base64.b64encode(pair.encode()).decode()}"}
+
+    @property
+    def client_id(self) -> str:
+        return self._app["client_id"]
+
+    @cached_property
+    def app_token(self) -> str:
+        form = urlencode({"grant_type": "password", "username": self.me, "password": PASSWORD}).encode()
+        grant = wire.Message(
+            "POST", "/api/v1/access_token", self.app_login | {"Content-Type": wire.FORM}, form
+        )
+        return send(self._scene.site.port, grant).json()["access_token"]
+
+    @property
+    def allowed_client_id(self) -> str:
+        return self.app_token and self.client_id
+
+    @property
+    def consent(self) -> str:
+        asked = {"response_type": "code", "scope": "read", "state": "s", "duration": "permanent"}
+        return urlencode({"client_id": self.client_id, "redirect_uri": _REDIRECT, **asked})
+
+    @cached_property
+    def _upload_path(self) -> str:
+        link = self._as_caller("POST", "/v1/media", {"content_type": "image/png", "size": len(PICTURE)})
+        return urlsplit(link["upload_url"]).path
+
+    @property
+    def announced(self) -> str:
+        return self._upload_path.split("/")[-2]
+
+    @property
+    def secret(self) -> str:
+        return self._upload_path.split("/")[-1]
+
+    @property
+    def upload(self) -> str:
+        return send(self._scene.site.port, wire.Message("PUT", self._upload_path, {}, PICTURE)).json()[
+            "media_id"
+        ]
+
+    @property
+    def media(self) -> str:
+        author = Blanks(self._scene, self._case._replace(view="typical"))
+        media_id = author.upload
+        post = {"kind": "image", "title": "A picture", "media": [{"id": media_id}]}
+        post_id = parse_id("p", author._as_caller("POST", "/v1/posts", post)["id"])
+        self._wait_for("SELECT listed FROM posts WHERE id = $1", post_id)
+        return to_base36(parse_id("m", media_id))
+
+    @cached_property
+    def mail(self) -> str:
+        letter = {"subject": "Hello", "body": "May I?"}
+        return self._scene.api(self._pawn, "POST", f"/v1/communities/{self.community}/modmail", letter)["id"]
+
+    @cached_property
+    def private_community(self) -> str:
+        owner, name = self._scene.spare(), self._scene.fresh_name()
+        self._scene.api(owner, "POST", "/v1/communities", {"name": name, "type": "private"})
+        if self._case.route.who == "moderator":
+            self.caller = owner
+        return name
+
+    @property
+    def applicant(self) -> str:
+        self._scene.api(self._pawn, "POST", f"/v1/communities/{self.private_community}/requests", {})
+        return self.pawn
+
+    @property
+    def pending(self) -> str:
+        return self._scene.spare("pending").name
+
+    @property
+    def imported(self) -> str:
+        return self._scene.spare("imported").name
+
+    @property
+    def suspect(self) -> str:
+        self._scene.write(verdicts.flag, {self._pawn.id: ["burst"]})
+        return self.pawn
+
+    @property
+    def invite(self) -> str:
+        return self._as_admin("POST", "/invites", {})["code"]
+
+    @property
+    def sweep(self) -> str:
+        sweep = self._as_admin("POST", "/sweeps", {"selection": {"usernames": [self.pawn]}, "suspend": True})
+        return sweep["id"]
+
+    @property
+    def takedown(self) -> str:
+        self._scene.api(VISITOR, "POST", "/v1/takedown-requests", {"link": "here", "explanation": "Mine"})
+        return to_base36(self._scene.value("SELECT max(id) FROM takedown_requests"))
+
+    def _ticket(self, purpose: str, account_id: int) -> str:
+        return self._scene.write(tokens.issue_ticket, purpose, _HOUR, account_id)
+
+    def _as_caller(self, method: str, path: str, body: object = None) -> Any:
+        return self._scene.api(self.caller, method, path, body)
+
+    def _as_admin(self, method: str, path: str, body: object = None) -> Any:
+        return self._scene.api(self._scene.admin, method, f"/v1/admin{path}", body)
+
+    def _wait_for(self, query: str, *args: object) -> None:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not self._scene.value(query, *args) and time.monotonic() < deadline:
+            time.sleep(0.02)

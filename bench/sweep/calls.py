@@ -1,0 +1,84 @@
+"""Turns a case into a request that should succeed and have something to do."""
+
+import html
+import re
+from urllib.parse import quote
+
+from bench.client import send
+from bench.sweep import wire
+from bench.sweep.blanks import PICTURE, Blanks
+from bench.sweep.cases import LINES, Case
+from bench.sweep.process import Refused
+from bench.sweep.scene import Scene
+from bench.sweep.wire import Message
+from tests.visibility.table import BLANK, Route
+
+DEEP_PAGE = 40
+AUTOMOD = {"yaml": "title: [watches]\naction: filter"}
+
+_NEXT_LINK = re.compile(r'rel="?next"? href="?([^" >]+)')
+_UNDOING = [("/join", "/leave")]
+_UNDOING += [(f"/{verb}", f"/un{verb}") for verb in ("hide", "save", "mute", "block", "follow")]
+
+
+def message_for(scene: Scene, case: Case) -> Message:
+    route, blanks = case.route, Blanks(scene, case)
+    try:
+        if "automod" in route.notes:
+            scene.api(blanks.caller, "PUT", f"/v1/mod/communities/{blanks.community}/automod", AUTOMOD)
+        message = _filled(route, blanks)
+        if (opposite := _opposite(route)) and opposite.blanks <= route.blanks:
+            # Its answer does not matter. Without it, there might be nothing to undo, or nothing left to do.
+            send(scene.site.port, _filled(opposite, blanks))
+        return _deep(scene, message) if "deep" in route.notes else message
+    except (RuntimeError, OSError) as error:
+        raise Refused(f"it could not be prepared: {error}") from None
+
+
+def _filled(route: Route, blanks: Blanks) -> Message:
+    def fill(blank: re.Match[str]) -> str:
+        if blank[1].startswith("="):
+            return blank[1][1:]
+        if not hasattr(Blanks, blank[1]):
+            raise Refused(f"the sweep cannot fill {blank[0]}. Add it to bench/sweep/blanks.py")
+        return str(getattr(blanks, blank[1]))
+
+    address, body = BLANK.sub(fill, route.address), BLANK.sub(fill, route.body)
+    headers = blanks.app_login if route.who == "app" else wire.login(blanks.caller.token, bearer=route.is_api)
+    if route.method == "GET":
+        return Message("GET", address, headers)
+    if "picture" in route.notes:
+        return Message(route.method, address, headers, PICTURE)
+    if "upload" in route.notes:
+        kind, body = wire.MULTIPART, wire.multipart(body)
+    else:
+        kind = wire.JSON if address.startswith("/v1/") or body.startswith("{") else wire.FORM
+    return Message(route.method, address, headers | {"Content-Type": kind}, body.encode() or None)
+
+
+def _opposite(route: Route) -> Route | None:
+    wanted = {({"PUT": "DELETE", "DELETE": "PUT"}.get(route.method), route.address)}
+    for pair in _UNDOING:
+        for this, that in (pair, pair[::-1]):
+            if route.address.endswith(this):
+                wanted.add(("POST", route.address.removesuffix(this) + that))
+    return next((line for line in LINES if line[:2] in wanted and "last" not in line.notes), None)
+
+
+def _deep(scene: Scene, first: Message) -> Message:
+    message = first
+    for _ in range(DEEP_PAGE - 1):
+        answer = send(scene.site.port, message)
+        if answer.body.startswith(b"{"):
+            after = answer.json()["after"]
+            path = after and f"{first.path}{'&' if '?' in first.path else '?'}after={quote(after)}"
+        else:
+            link = _NEXT_LINK.search(answer.body.decode())
+            path = link and html.unescape(link[1])
+            path = first.path + path if path and path.startswith("?") else path
+        if not path:
+            break
+        message = first._replace(path=path)
+    if message is first:
+        raise Refused("it has no second page")
+    return message
