@@ -13,7 +13,7 @@ from typing import Literal
 from bench import sites
 from bench.sites import CACHE, ENVIRONMENT, TOKENS, say
 from hubbub.core.errors import Problem
-from hubbub.features import demo
+from hubbub.features.demo import large, prose, small, zipf
 from hubbub.infra.postgres.migrate import migrate
 from hubbub.runtime import data_folder, locks
 from hubbub.runtime.servers import running_servers
@@ -22,6 +22,8 @@ Size = Literal["small", "large", "huge"]
 BUILD_SECONDS = "build-seconds"
 # Feeds and the day's listings favour new posts, so an old site would be an easier one.
 KEPT_SECONDS = 86_400
+# A change to any of these outdates a built site. A new migration does not: it is applied before each run.
+_DECIDE_THE_CONTENT = {"small": [small], "large": [large, prose, zipf], "huge": [large, prose, zipf]}
 _READ_BYTES = 1 << 22
 
 
@@ -54,8 +56,8 @@ def build_seconds(data: Path) -> float | None:
 
 
 def _built(size: Size) -> Path:
-    sources = sorted(Path(demo.__file__).parent.glob("*.py"))  # A new migration is applied before each run.
-    digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:12]
+    content = b"".join(Path(module.__file__).read_bytes() for module in _DECIDE_THE_CONTENT[size])
+    digest = hashlib.sha256(content).hexdigest()[:12]
     clean = CACHE / f"{size}-{digest}"
     if not clean.exists() or time.time() - (clean / TOKENS).stat().st_mtime > KEPT_SECONDS:
         for outdated in CACHE.glob(f"{size}-*"):
