@@ -10,12 +10,18 @@ from hubbub.features.access.viewer import NO_BANS, NONE, Filters, Viewer
 from hubbub.features.accounts.store import read_attrs
 from hubbub.infra.postgres import Row, Sql
 
+# Citus cannot pass rows inside an array, so a role or a filter is an array of numbers that starts with its kind.
+_KINDS = ("moderator", "approved", "banned", "account", "community", "post")
+_KIND = f"array_position(ARRAY{list(_KINDS)}, {{}}) - 1"
 # An account that it has only asked to follow comes back as a negative id.
-_LOAD = """
+_LOAD = f"""
     SELECT id, name, state, is_admin, created_at, attrs, version,
         ARRAY(SELECT community_id FROM subscriptions WHERE account_id = a.id ORDER BY created_at DESC),
-        ARRAY(SELECT (role, community_id, date_part('epoch', expires_at)) FROM roles WHERE account_id = a.id),
-        ARRAY(SELECT (kind, target_id) FROM filters WHERE account_id = a.id),
+        ARRAY(
+            SELECT ARRAY[{_KIND.format("role")}, community_id, (date_part('epoch', expires_at) * 1e6)::bigint]
+            FROM roles WHERE account_id = a.id
+        ),
+        ARRAY(SELECT ARRAY[{_KIND.format("kind")}, target_id] FROM filters WHERE account_id = a.id),
         ARRAY(SELECT CASE WHEN pending THEN -other_id ELSE other_id END FROM following WHERE account_id = a.id),
         coalesce((SELECT version FROM follow_counts WHERE account_id = a.id), 0)
     FROM accounts a WHERE id = ANY ($1::bigint[]) AND state NOT IN ('deleted', 'imported')
@@ -43,11 +49,12 @@ def _viewer(row: Row) -> Viewer:
     attrs = read_attrs(raw_attrs)
     ids: defaultdict[str, list[int]] = defaultdict(list)
     for kind, target_id, *_ in (*roles, *filtered):
-        ids[kind].append(target_id)
+        ids[_KINDS[kind]].append(target_id)
 
     def of(kind: str) -> frozenset[int]:
         return frozenset(ids[kind]) if kind in ids else NONE
 
+    bans = {home: ends / 1e6 if ends else math.inf for role, home, ends in roles if _KINDS[role] == "banned"}
     filters = None
     if filtered or attrs.muted_words or attrs.hide_nsfw:
         filters = Filters(
@@ -67,7 +74,7 @@ def _viewer(row: Row) -> Viewer:
         requested=frozenset(-id_ for id_ in follows if id_ < 0) or NONE,
         moderates=of("moderator"),
         approved=of("approved"),
-        bans={community: ends or math.inf for role, community, ends in roles if role == "banned"} or NO_BANS,
+        bans=bans or NO_BANS,
         filters=filters,
     )
 

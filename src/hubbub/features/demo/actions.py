@@ -57,7 +57,7 @@ async def fill(
 async def _claim(stores: Stores, conn: Connection) -> None:
     # Members' first posts and communities wait, and so does a second run of this.
     await conn.execute("LOCK TABLE communities, posts IN SHARE ROW EXCLUSIVE MODE")
-    if await conn.fetchval("SELECT EXISTS (SELECT FROM communities) OR EXISTS (SELECT FROM posts)"):
+    if await conn.fetchval("SELECT EXISTS (SELECT 1 FROM communities) OR EXISTS (SELECT 1 FROM posts)"):
         what = "sample content" if (await sitewide.load(stores, conn)).has_sample_content else "content"
         raise NotEmpty(f"This site already has {what}. Name a new folder with --data.")
     await sitewide.update(conn, has_sample_content=True)

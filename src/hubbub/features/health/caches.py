@@ -60,12 +60,13 @@ class CacheCheck(Struct, frozen=True):
             await self.mend(stores, name)
 
 
-async def _versions(sql: Sql, refs: Collection[Ref]) -> dict[Ref, int | None]:
+async def _versions(sql: Sql, refs: Collection[Ref]) -> dict[Ref, int]:
     rows = await sql.fetch(
         """
-        SELECT post, comment, CASE comment WHEN 0 THEN (SELECT version FROM posts WHERE id = post)
-            ELSE (SELECT version FROM comments WHERE post_id = post AND id = comment) END
-        FROM unnest($1::bigint[], $2::bigint[]) AS given (post, comment)
+        WITH given (post, comment) AS (SELECT * FROM unnest($1::bigint[], $2::bigint[]))
+        SELECT post, comment, version FROM given JOIN posts ON id = post WHERE comment = 0
+        UNION ALL
+        SELECT post, comment, version FROM given JOIN comments ON post_id = post AND id = comment
         """,
         *columns(refs),
     )

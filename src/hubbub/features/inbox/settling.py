@@ -28,8 +28,12 @@ _SHUT = """
     WHERE type = 'private' OR attrs @> '{"closed": true}'
 """
 _ANSWERED = """
-    kind = 'join_request' AND NOT EXISTS (
-        SELECT FROM join_requests r WHERE (r.community_id, r.account_id) = (notices.community_id, actor_id)
+    kind = 'join_request' AND (account_id, id) IN (
+        WITH asked (reader, notice, home, asker) AS MATERIALIZED (
+            SELECT account_id, id, community_id, actor_id FROM notices WHERE NOT is_read AND kind = 'join_request'
+        )
+        SELECT reader, notice FROM asked EXCEPT
+        SELECT reader, notice FROM asked JOIN join_requests r ON (r.community_id, r.account_id) = (home, asker)
     )
 """
 

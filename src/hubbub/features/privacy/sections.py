@@ -79,7 +79,7 @@ SECTIONS = (
     _role("moderator_of", "moderator"),
     _role("approved_in", "approved"),
     # A stranger is not told of a ban from a private community. One who was a member has it in their inbox.
-    _role("banned_from", "banned", "(SELECT type FROM communities WHERE id = community_id) <> 'private'"),
+    _role("banned_from", "banned", "community_id IN (SELECT id FROM communities WHERE type <> 'private')"),
     Section(
         "messages",
         f"subject, {_MESSAGE}",
