@@ -28,6 +28,7 @@ def main(
     only: str = "",
     size: Literal["small", "large"] | None = None,
     slow: Switch = False,
+    untimed: Switch = False,
     seed: int | None = None,
     by: Clock = "time",
     slowest: int = 15,
@@ -40,6 +41,7 @@ def main(
         only: A regular expression. Only what it finds runs: "feed.*heavy", "^hubbub".
         size: One site, instead of both.
         slow: Also back up, restore, check and rebuild the large site.
+        untimed: Only call each route once, to see that the sweep knows how.
         seed: Draw the inputs of an earlier sweep, instead of new ones.
         by: What is held against the limits. On a busy machine, cpu tells slow routes from noise.
         slowest: How many routes to list. All that are over a limit are listed.
@@ -54,8 +56,7 @@ def main(
         raise Problem(f"--only is no regular expression: {error}.") from None
     web_app, began = create_app(), time.monotonic()
     served = [(method, route.path) for route in web_app.app.routes for method in route.methods - {"OPTIONS"}]
-    if unknown := cases.unknown_among(served) + commands.unknown():
-        raise Problem(f"The sweep cannot call these. Add them in bench/sweep/: {', '.join(unknown)}")
+    unknown = cases.unknown_among(served) + commands.unknown()
     seed = random.randrange(10_000) if seed is None else seed
     print(f"{len(served)} routes, with --seed {seed}.", flush=True)
     found: list[Finding] = []
@@ -68,17 +69,21 @@ def main(
             sites.running(samples.provide(each, data, Path(scratch)), workers=1) as site,
             scene.opened(site, seed) as opened,
         ):
-            say(f"Timing the commands on the {each} site, at {time.monotonic() - began:.0f} s.")
-            here = list(commands.time_commands(opened, each, wanted, slow=slow or not is_large))
+            here = []
+            if not untimed:
+                say(f"Timing the commands on the {each} site, at {time.monotonic() - began:.0f} s.")
+                here += commands.time_commands(opened, each, wanted, slow=slow or not is_large)
             if is_large and chosen:
                 awkward.add(opened)
-            say(f"Timing the routes, at {time.monotonic() - began:.0f} s.")
-            here += timing.time_routes(opened, web_app, each, chosen)
-        print(f"\n{findings.report(here, each, by, slowest)}", flush=True)
+            say(f"Calling the routes, at {time.monotonic() - began:.0f} s.")
+            here += (timing.try_routes if untimed else timing.time_routes)(opened, web_app, each, chosen)
+        print(f"\n{findings.report(here, each, by, 0 if untimed else slowest)}", flush=True)
         found += here
         if save:
             save.write_bytes(msgspec.json.format(msgspec.json.encode(found)))
     say(f"\nThat took {time.monotonic() - began:.0f} s.")
+    if unknown:
+        raise Problem(f"The sweep cannot call these. Add them in bench/sweep/: {', '.join(unknown)}")
     if not found:
         raise Problem(f"Nothing matches {only}.")
     return int(any(each.fault or each.is_over(by) for each in found))

@@ -11,6 +11,7 @@ from bench.sweep.cases import LINES, Case
 from bench.sweep.process import Refused
 from bench.sweep.scene import Scene
 from bench.sweep.wire import Message
+from hubbub.core.errors import Problem
 from tests.visibility.table import BLANK, Route
 
 DEEP_PAGE = 40
@@ -31,8 +32,8 @@ def message_for(scene: Scene, case: Case) -> Message:
             # Its answer does not matter. Without it, there might be nothing to undo, or nothing left to do.
             send(scene.site.port, _filled(opposite, blanks))
         return _deep(scene, message) if "deep" in route.notes else message
-    except (RuntimeError, OSError) as error:
-        raise Refused(f"it could not be prepared: {error}") from None
+    except (RuntimeError, OSError, LookupError, Problem) as error:
+        raise Refused(f"it could not be prepared: {error!r}") from None
 
 
 def _filled(route: Route, blanks: Blanks) -> Message:

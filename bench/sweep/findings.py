@@ -40,7 +40,7 @@ def report(findings: Sequence[Finding], size: str, by: Clock, slowest: int) -> s
     routes.sort(key=lambda found: found.share_of_limit(by), reverse=True)
     limited = [found for found in routes if found.has_limits]
     over, faulty = sum(found.is_over(by) for found in routes), [found for found in findings if found.fault]
-    shown = limited[: max(slowest, over)] + [found for found in routes if found.exemption][:3]
+    shown = limited[: max(slowest, over)] + [found for found in routes if found.exemption][: slowest // 5]
     parts = [
         f"The {size} site: {len(routes):,} ways to call a route, of which {over} took over {COLD_MS} ms cold "
         f"or {WARM_MS} ms warm. Failures: {len(faulty)}.",

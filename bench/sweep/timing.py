@@ -51,19 +51,32 @@ class _Trial:
 
 
 def time_routes(scene: Scene, app: ASGIApp, size: str, cases: Sequence[Case]) -> list[Finding]:
-    trials = [_Trial(scene, size, case) for case in cases]
-    # Reads come before the writes that would change what they find.
-    stages: dict[str, list[_Trial]] = {"alone": [], "read": [], "write": [], "last": []}
-    for trial in trials:
-        route = trial.case.route
-        stage = next(iter(route.notes & stages.keys()), "read" if route.method == "GET" else "write")
-        stages[stage].append(trial)
+    stages = _stages(scene, size, cases)
     for stage, of_stage in stages.items():
         checks.drained(scene.site)
         _cold(app, of_stage, retries=0 if stage == "last" else COLD_RETRIES)
         if stage != "last" and of_stage:
             _warm(scene, app, of_stage)
+    return [trial.finding for of_stage in stages.values() for trial in of_stage]
+
+
+def try_routes(scene: Scene, app: ASGIApp, size: str, cases: Sequence[Case]) -> list[Finding]:
+    """Calls each once, to see that it succeeds."""
+    trials = [trial for of_stage in _stages(scene, size, cases).values() for trial in of_stage]
+    with new_process(scene, app) as process:
+        for trial in trials:
+            with trial.noting_faults():
+                trial.time(process, trial.message())
     return [trial.finding for trial in trials]
+
+
+def _stages(scene: Scene, size: str, cases: Sequence[Case]) -> dict[str, list[_Trial]]:
+    """Reads come before the writes that would change what they find."""
+    stages: dict[str, list[_Trial]] = {"alone": [], "read": [], "write": [], "last": []}
+    for case in cases:
+        usual = "read" if case.route.method == "GET" else "write"
+        stages[next(iter(case.route.notes & stages.keys()), usual)].append(_Trial(scene, size, case))
+    return stages
 
 
 def _cold(app: ASGIApp, trials: Sequence[_Trial], retries: int) -> None:
