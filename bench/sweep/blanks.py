@@ -168,7 +168,7 @@ class Blanks(Subjects):
     @property
     def session(self) -> str:
         self._as_caller("POST", "/v1/me/tokens", {"name": "Other"})
-        return self._as_caller("GET", "/v1/sessions")["sessions"][0]["id"]
+        return self._as_caller("GET", "/v1/sessions")["items"][0]["id"]
 
     @property
     def code(self) -> str:
@@ -242,7 +242,7 @@ class Blanks(Subjects):
     def media(self) -> str:
         author = Blanks(self._scene, self._case._replace(view="typical"))
         media_id = author.upload
-        post = {"kind": "image", "title": "A picture", "media": [{"id": media_id}]}
+        post = {"kind": "image", "title": "A picture", "media_id": media_id}
         post_id = parse_id("p", author._as_caller("POST", "/v1/posts", post)["id"])
         self._wait_for("SELECT listed FROM posts WHERE id = $1", post_id)
         return to_base36(parse_id("m", media_id))
@@ -250,7 +250,8 @@ class Blanks(Subjects):
     @cached_property
     def mail(self) -> str:
         letter = {"subject": "Hello", "body": "May I?"}
-        return self._scene.api(self._pawn, "POST", f"/v1/communities/{self.community}/modmail", letter)["id"]
+        sent = self._scene.api(self._pawn, "POST", f"/v1/communities/{self.community}/modmail", letter)
+        return sent["conversation"]["id"]
 
     @cached_property
     def private_community(self) -> str:

@@ -28,7 +28,7 @@ def message_for(scene: Scene, case: Case) -> Message:
         if "automod" in route.notes:
             scene.api(blanks.caller, "PUT", f"/v1/mod/communities/{blanks.community}/automod", AUTOMOD)
         message = _filled(route, blanks)
-        if (opposite := _opposite(route)) and opposite.blanks <= route.blanks:
+        if "spends" not in route.notes and (opposite := _opposite(route)) and opposite.blanks <= route.blanks:
             # Its answer does not matter. Without it, there might be nothing to undo, or nothing left to do.
             send(scene.site.port, _filled(opposite, blanks))
         return _deep(scene, message) if "deep" in route.notes else message

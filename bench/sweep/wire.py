@@ -16,7 +16,7 @@ FORM, JSON, MULTIPART = (
 
 _PART = '--cut\r\nContent-Disposition: form-data; name="{}"\r\n\r\n{}\r\n'
 # Reddit's API, OAuth's password grant and the bulk actions tell of a refusal inside a successful answer.
-_REFUSAL = re.compile(rb'^{"json":{"errors":\[\[|^{"error":|"refused":(\[{|{")|"failed":(\[{|{")')
+_REFUSAL = re.compile(rb'^{"json":{"errors":\[\[|^{"error":|^{"failed":\[{')
 
 
 class Message(NamedTuple):
