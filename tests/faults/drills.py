@@ -2,19 +2,22 @@
 
 import asyncio
 import itertools
+import os
 import random
 import signal
 import statistics
 import time
+from contextlib import suppress
 
 from bench.client import Request
 from bench.sites import say
 from bench.usage import memory_mib
 from tests.faults import crashes as faults
 from tests.faults.crowd import Crowd
-from tests.faults.load import closed_loop, open_loop, seconds_until_gone
+from tests.faults.load import UNSENT, closed_loop, open_loop, seconds_until_gone
 from tests.faults.rig import send_signal
 from tests.faults.wire import Wire
+from tests.runtime.serving import descendants
 from tests.support.waiting import eventually_async
 
 ROUNDS = 20
@@ -30,6 +33,8 @@ CLIENTS = 256
 WARM_UP_SECONDS = 5
 CAPACITY_SECONDS = 20
 OVERLOAD_SECONDS = 600
+# A little over twice, so that what really arrives is no less.
+OFFERED = 2.05
 SAMPLES = 20
 MOST_GROWTH = 1.1
 RECOVERY_SECONDS = 60
@@ -121,9 +126,19 @@ def _busy_traffic(rig, rng, *, comments):
             yield Request(f"/v1/posts/{post}/comments", token, "POST", {"body": f"Comment {serial}"})
 
 
+def _keep_apart(rig):
+    """Gives the load a core of its own. Sharing one with an overloaded site, it could not keep its pace."""
+    mine, *others = os.sched_getaffinity(0)
+    for pid in (rig.serve.pid, *descendants(rig.serve.pid)):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            for thread in os.listdir(f"/proc/{pid}/task"):
+                os.sched_setaffinity(int(thread), others)
+    os.sched_setaffinity(0, [mine])
+
+
 async def overload(rig, seed, scale):
-    # No new content: it would go on filling the caches, and that could not be told from a leak.
-    seconds, requests = OVERLOAD_SECONDS * scale, _busy_traffic(rig, random.Random(seed), comments=0)
+    seconds, requests = OVERLOAD_SECONDS * scale, _busy_traffic(rig, random.Random(seed), comments=0.01)
+    _keep_apart(rig)
     memory, backlog = [], []
 
     async def sample():
@@ -144,16 +159,14 @@ async def overload(rig, seed, scale):
         capacity = (await closed_loop(wire, requests, CLIENTS, CAPACITY_SECONDS)).statuses[
             200
         ] / CAPACITY_SECONDS
-        print(
-            f"The site sustains {capacity:,.0f} requests a second. Offering twice that for {seconds:.0f} s."
-        )
+        print(f"The site sustains {capacity:,.0f} requests a second. Overloading it for {seconds:.0f} s.")
         sampling, removing = asyncio.create_task(sample()), asyncio.create_task(remove(wire))
         began, cpu = time.monotonic(), time.process_time()
-        tally = await open_loop(wire, requests, 2 * capacity, seconds)
+        tally = await open_loop(wire, requests, OFFERED * capacity, seconds)
         share = (time.process_time() - cpu) / seconds
-        print(
-            f"Served {tally.statuses[200] / seconds:,.0f} a second ({tally}). The load took {share:.0%} of a core."
-        )
+        sent = (tally.statuses.total() - tally.statuses[UNSENT]) / (time.monotonic() - began)
+        print(f"Sent {sent:,.0f} a second, with {share:.0%} of a core: {sent / capacity:.2f} times as many.")
+        print(f"Served {tally.statuses[200] / seconds:,.0f} a second ({tally}).")
         recovery = await _recovered(rig, wire, requests, capacity / 4, began + seconds)
         await sampling
         gone = await removing
@@ -165,6 +178,7 @@ async def overload(rig, seed, scale):
     print(f"At most {max(backlog):,} events waited. Well again after {recovery:.0f} s.")
     print(f"A removed post was last seen after {gone:.1f} s.")
     assert not [status for status in tally.statuses if status > 200 and status != 503]
+    assert sent >= 2 * capacity, "the load did not keep its pace"
     assert late <= early * MOST_GROWTH
     assert recovery <= RECOVERY_SECONDS
     assert gone <= GONE_SECONDS

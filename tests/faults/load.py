@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import time
+from array import array
 from collections import Counter
 
 from bench.client import Request
@@ -10,7 +11,7 @@ from tests.support.waiting import eventually_async
 
 TICK_SECONDS = 0.005
 # As many users as may wait at once. Each takes a file descriptor here, and one in the site.
-MOST_WAITING = 8000
+MOST_WAITING = 18_000
 UNSENT = -1
 WATCH_SECONDS = 8
 PATIENCE_SECONDS = 120
@@ -19,7 +20,7 @@ PATIENCE_SECONDS = 120
 class Tally:
     def __init__(self):
         self.statuses = Counter()
-        self.seconds = []
+        self.seconds = array("f")
         self.served = set()  # (method, path)
 
     async def send(self, wire, request):
