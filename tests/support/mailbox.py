@@ -14,9 +14,10 @@ from tests.support.waiting import eventually
 class Mailbox:
     """Refuses every address that starts with `nobody`."""
 
-    def __init__(self):
+    def __init__(self, host="127.0.0.1"):
+        self.host = host
         self.port = free_port()
-        self.url = f"smtp://127.0.0.1:{self.port}"
+        self.url = f"smtp://{host}:{self.port}"
         self.messages = []
 
     async def handle_RCPT(self, server, session, envelope, address, options):
@@ -30,8 +31,10 @@ class Mailbox:
         return "250 OK"
 
     @contextmanager
-    def listening(self):
-        controller = Controller(self, hostname="127.0.0.1", port=self.port, server_hostname="localhost")
+    def listening(self, **options):
+        controller = Controller(
+            self, hostname=self.host, port=self.port, server_hostname="localhost", **options
+        )
         controller.start()
         try:
             yield self
