@@ -18,6 +18,7 @@ UNLINKED = {
     "/reset/{ticket}",
     "/verify-email/{ticket}",
     "/claim/{ticket}",
+    "/api/v1/authorize",
     "/robots.txt",
     "/sitemap.xml",
     "/sitemap-communities.xml",

@@ -11,8 +11,9 @@ from urllib.parse import urlencode
 from oauthlib import oauth2
 from oauthlib.common import Request, add_params_to_uri
 
-from hubbub.features.apps import scopes, tokens
+from hubbub.features.apps import tokens
 from hubbub.features.apps.models import App, Grant, Held, Refused
+from hubbub.features.apps.scopes import EVERYTHING, SCOPES, named
 
 Fields = Sequence[tuple[str, str]]
 
@@ -56,10 +57,10 @@ class _Facts(oauth2.RequestValidator):
 
     def get_default_scopes(self, client_id: str, request: Any, *_: Any, **__: Any) -> list[str]:
         """An app that wants a member's consent must say what for."""
-        return [scopes.EVERYTHING] if request.grant_type else []
+        return [EVERYTHING] if request.grant_type else []
 
-    def validate_scopes(self, client_id: str, asked: list[str], *_: Any, **__: Any) -> bool:
-        return bool(asked) and all(name in scopes.SCOPES or name == scopes.EVERYTHING for name in asked)
+    def validate_scopes(self, client_id: str, scopes: list[str], *_: Any, **__: Any) -> bool:
+        return bool(scopes) and all(name in SCOPES or name == EVERYTHING for name in scopes)
 
     def get_default_redirect_uri(self, *_: Any, **__: Any) -> str:
         return self._app.redirect_uri or ""
@@ -89,8 +90,8 @@ class _Facts(oauth2.RequestValidator):
     def get_original_scopes(self, *_: Any, **__: Any) -> list[str]:
         return self._held.grant.scopes if self._held else []
 
-    def is_within_original_scope(self, asked: list[str], *_: Any, **__: Any) -> bool:
-        return scopes.EVERYTHING in self.get_original_scopes() and self.validate_scopes("", asked)
+    def is_within_original_scope(self, request_scopes: list[str], *_: Any, **__: Any) -> bool:
+        return EVERYTHING in self.get_original_scopes() and self.validate_scopes("", request_scopes)
 
 
 def check_token_request(app: App, fields: Fields, held: Held | None) -> list[str]:
@@ -143,7 +144,7 @@ def _request(fields: Fields) -> Any:
 
 
 def _tidy(asked: list[str]) -> list[str]:
-    return [scopes.EVERYTHING] if scopes.EVERYTHING in asked else scopes.named(asked)
+    return [EVERYTHING] if EVERYTHING in asked else named(asked)
 
 
 _WORDS = {

@@ -16,6 +16,7 @@ from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import emails, logins, two_factor
 from hubbub.features.accounts import store as accounts
 from hubbub.features.accounts.tokens import Credential
+from hubbub.features.apps import grants, registry
 from hubbub.features.communities import store as communities
 from hubbub.features.inbox import queries as inbox
 from hubbub.features.media import store as media
@@ -108,6 +109,8 @@ async def _profile(stores: Stores, viewer: Viewer) -> AsyncIterator[bytes]:
         "email": await emails.of_account(db, viewer.id),
         "two_factor": (await two_factor.status(db, viewer.id)).enabled,
         "logins": sessions,
+        "apps": await registry.owned_by(db, viewer.id),
+        "allowed_apps": await grants.allowed_by(db, viewer.id),
         "custom_feeds": {
             name: [homes[id_].name for id_ in ids if id_ in homes] for name, ids in feeds.items()
         },

@@ -40,6 +40,7 @@ EVERYWHERE = frozenset({"voter_flags"})
 # Small or short-lived, and left as ordinary tables.
 ON_COORDINATOR = frozenset(
     [
+        "apps",
         "celebrities",
         "communities",
         "community_names",
