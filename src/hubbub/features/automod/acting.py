@@ -96,7 +96,10 @@ def _notify(rule: Rule, outcome: Outcome, filler: Filler) -> None:
     notices, facts = rule.notices, filler.facts
     if (reply := notices.reply) and len(outcome.replies) < MAX_NOTICES:
         body = _body(reply.body, BOT_NOTICE, filler)
-        outcome.replies.append(Reply(body, reply.pinned and facts.item.kind != "comment", reply.locked))
+        unquoted = _body(reply.body, BOT_NOTICE, structs.replace(filler, may_quote=False))
+        outcome.replies.append(
+            Reply(body, reply.pinned and facts.item.kind != "comment", reply.locked, unquoted)
+        )
     if notices.message and not facts.author.is_deleted and len(outcome.messages) < MAX_NOTICES:
         outcome.messages.append(_message(notices.message, BOT_NOTICE, filler))
     if notices.modmail and len(outcome.modmail) < MAX_NOTICES:

@@ -36,6 +36,7 @@ class Reply(Struct, frozen=True):
     body: str
     pinned: bool = False
     locked: bool = False
+    unquoted: str = ""  # the body without the item's words, for when the item is not on show
 
 
 class Message(Struct, frozen=True):

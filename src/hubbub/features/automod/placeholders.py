@@ -28,6 +28,9 @@ _POST_VALUES: dict[str, Callable[[Facts], str]] = {
     "url": lambda facts: facts.item.url or facts.item.permalink,
     "domain": lambda facts: domains(facts)[0],
 }
+# Every other placeholder gives some of the item's own words.
+_NOT_QUOTING = _VALUES.keys() - {"body", "title"}
+WITHHELD = "…"
 
 
 def placeholder_names(text: str) -> set[str]:
@@ -37,12 +40,15 @@ def placeholder_names(text: str) -> set[str]:
 class Filler(Struct):
     facts: Facts
     matches: Matches
+    may_quote: bool = True
 
     def fill(self, template: str, limit: int) -> str:
         """Fill a template and cut it at `limit`, without ever building more than that."""
         parts: list[str] = []
         for index, piece in enumerate(_PLACEHOLDER.split(template)):
             value = self._value(piece) if index % 2 else piece
+            if index % 2 and value and not self.may_quote and piece not in _NOT_QUOTING:
+                value = WITHHELD
             parts.append((f"{{{{{piece}}}}}" if value is None else value)[:limit])
             limit -= len(parts[-1])
             if not limit:

@@ -124,12 +124,27 @@ async def _change(
 
 
 async def _reply(batch: Batch, bot_id: int, parent: Thing, reply: automod.Reply) -> None:
-    body, body_html = await prepare_body(reply.body, of_comment=False)
+    marked: dict[str, object] = {"distinguished": "moderator", "locked": reply.locked}
+    body, body_html = await prepare_body(reply.unquoted, of_comment=False)
+    if reply.body != reply.unquoted and await _open_to_quotes(batch.conn, parent):
+        marked["unquoted"] = [body, body_html]
+        body, body_html = await prepare_body(reply.body, of_comment=False)
     ref = Ref(parent.post_id, await batch.stores.ids.next())
-    attrs = to_json({"distinguished": "moderator", "locked": reply.locked})
+    attrs = to_json(marked)
     await add_items(batch.conn, [CommentSubmission.under(parent, ref.id, bot_id, body, body_html, attrs)])
     if reply.pinned:
         await changes.update_attrs(batch.conn, [parent.ref], pinned_comment=ref.comment_id)
+
+
+async def _open_to_quotes(conn: Connection, item: Thing) -> bool:
+    """Whether it and its post are on show. If so they are marked, so that hiding either takes the quotes out."""
+    refs = list(dict.fromkeys([item.ref, Ref(item.post_id)]))
+    for ref in refs:
+        now = await reviews.lock(conn, ref)
+        if now is None or now.state != "visible":
+            return False
+    await changes.update_attrs(conn, refs, quoted=True)
+    return True
 
 
 def _flair(flair: automod.Flair) -> Flair | None:
