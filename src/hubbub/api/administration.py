@@ -190,6 +190,11 @@ async def end_members_two_factor(request: ApiRequest, name: str) -> None:
     await members.end_two_factor(request.stores, await request.admin(), name)
 
 
+@delete("/v1/admin/members/{name:str}/avatar", summary="Remove a member's avatar")
+async def remove_members_avatar(request: ApiRequest, name: str) -> None:
+    await members.remove_avatar(request.stores, await request.admin(), name)
+
+
 @put("/v1/admin/communities/{name:str}/closure", status_code=204, summary="Close a community")
 async def close_community(request: ApiRequest, name: str, data: AdminReason) -> None:
     await configuration.set_closed(request.stores, await request.admin(), name, True, data.reason)
@@ -219,6 +224,7 @@ ROUTES = [
     reinstate,
     reset_link,
     end_members_two_factor,
+    remove_members_avatar,
     close_community,
     reopen_community,
 ]

@@ -1,11 +1,11 @@
-"""Bans, approved members, requests to join, and moderators."""
+"""Bans, mutes, approved members, requests to join, and moderators."""
 
 from litestar import delete, get, post, put
 from msgspec import Struct
 
 from hubbub.api.requests import After, ApiRequest, Limit
 from hubbub.features.listings.models import PAGE_SIZE
-from hubbub.features.membership import bans, joining, staff
+from hubbub.features.membership import bans, joining, mutes, staff
 from hubbub.features.membership.rosters import Roster, roster
 from hubbub.web.replies import Reply
 
@@ -41,6 +41,25 @@ async def ban(request: ApiRequest, name: str, user: str, data: Ban | None = None
 @delete(f"{MOD}/bans/{USER}", summary="Lift a ban")
 async def unban(request: ApiRequest, name: str, user: str) -> None:
     await bans.unban(request.stores, await request.member(), name, user)
+
+
+@get(f"{MOD}/mutes", summary="Modmail mutes in force, oldest first")
+async def muted(
+    request: ApiRequest, name: str, limit: Limit = PAGE_SIZE, after: After = None
+) -> Reply[Roster]:
+    viewer = await request.member()
+    return request.reply(await roster(request.stores, viewer, name, "muted", limit=limit, after=after))
+
+
+@put(f"{MOD}/mutes/{USER}", status_code=204, summary="Stop an account from writing to the moderators")
+async def mute(request: ApiRequest, name: str, user: str, data: Ban | None = None) -> None:
+    data = data or Ban()
+    await mutes.mute(request.stores, await request.member(), name, user, data.reason or "", data.days)
+
+
+@delete(f"{MOD}/mutes/{USER}", summary="Lift a mute")
+async def unmute(request: ApiRequest, name: str, user: str) -> None:
+    await mutes.unmute(request.stores, await request.member(), name, user)
 
 
 @get(f"{MOD}/members", summary="Approved members, oldest first")
@@ -102,6 +121,9 @@ ROUTES = [
     banned,
     ban,
     unban,
+    muted,
+    mute,
+    unmute,
     members,
     approve_member,
     unapprove_member,

@@ -11,7 +11,7 @@ from hubbub.features.accounts.store import read_attrs
 from hubbub.infra.postgres import Row, Sql
 
 # Citus cannot pass rows inside an array, so a role or a filter is an array of numbers that starts with its kind.
-_KINDS = ("moderator", "approved", "banned", "account", "community", "post")
+_KINDS = ("moderator", "approved", "banned", "account", "community", "post", "muted")
 _KIND = f"array_position(ARRAY{list(_KINDS)}, {{}}) - 1"
 # An account that it has only asked to follow comes back as a negative id.
 _LOAD = f"""

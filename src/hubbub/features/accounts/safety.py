@@ -53,10 +53,12 @@ async def request_reset(stores: Stores, who: str) -> None:
             await emails.request_reset(conn, account_id)
 
 
-async def issue_reset_path(conn: Connection, account_id: int) -> str:
+async def issue_reset_path(conn: Connection, account_id: int, admin_id: int) -> str:
     """In place of any earlier link. The caller has authorised it."""
     await tokens.revoke_tickets(conn, emails.RESET, account_id)
-    return f"/reset/{await tokens.issue_ticket(conn, emails.RESET, HANDED_LINK_LIFETIME, account_id)}"
+    return (
+        f"/reset/{await tokens.issue_ticket(conn, emails.RESET, HANDED_LINK_LIFETIME, account_id, admin_id)}"
+    )
 
 
 async def account_of_link(sql: Sql, purpose: str, ticket: str) -> Account:

@@ -45,17 +45,21 @@ async def close_all_sessions(sql: Sql, account_id: int, *, keep: bytes = b"") ->
     await sql.execute("DELETE FROM sessions WHERE account_id = $1 AND token_hash <> $2", account_id, keep)
 
 
-async def issue_ticket(sql: Sql, purpose: str, lifetime: timedelta, account_id: int = 0) -> str:
+async def issue_ticket(
+    sql: Sql, purpose: str, lifetime: timedelta, account_id: int = 0, issuer_id: int | None = None
+) -> str:
+    """`issuer_id` is the admin who hands it on, if any."""
     token = secrets.token_urlsafe(24)
     await sql.execute(
         """
-        INSERT INTO tickets (token_hash, purpose, account_id, expires_at)
-        VALUES ($1, $2, $3, now() + $4::interval)
+        INSERT INTO tickets (token_hash, purpose, account_id, expires_at, issuer_id)
+        VALUES ($1, $2, $3, now() + $4::interval, $5)
         """,
         _digest(token),
         purpose,
         account_id,
         lifetime,
+        issuer_id,
     )
     return token
 
@@ -81,7 +85,11 @@ async def revoke_tickets(sql: Sql, purpose: str, account_id: int = 0) -> None:
 
 
 async def revoke_all_tickets(sql: Sql, account_id: int) -> None:
-    await sql.execute("DELETE FROM tickets WHERE account_id = $1", account_id)
+    await sql.execute("DELETE FROM tickets WHERE $1 IN (account_id, issuer_id)", account_id)
+
+
+async def revoke_issued_tickets(sql: Sql, issuer_id: int) -> None:
+    await sql.execute("DELETE FROM tickets WHERE issuer_id = $1", issuer_id)
 
 
 async def expire_tickets(sql: Sql) -> None:

@@ -9,7 +9,7 @@ from hubbub.features.accounts.models import Account
 
 # Anyone reads a restricted community but only approved members post. Only they read a private one.
 CommunityType = Literal["public", "restricted", "private"]
-Role = Literal["moderator", "approved", "banned"]
+Role = Literal["moderator", "approved", "banned", "muted"]
 
 
 class Rule(Struct, frozen=True, gc=False):

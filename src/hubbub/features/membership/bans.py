@@ -8,6 +8,7 @@ from hubbub.features.access.queries import community_to_moderate
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import store as accounts
 from hubbub.features.communities import roles
+from hubbub.features.communities.models import Role
 from hubbub.features.communities.rules import MAX_REASON
 from hubbub.features.membership import join_requests, staff
 from hubbub.infra.stores import Stores
@@ -21,10 +22,7 @@ async def ban(
     """With no `days` it is permanent. Banning again replaces the reason and the term."""
     community = await community_to_moderate(stores, viewer, name)
     reason = text.line("reason", reason, most=MAX_REASON)
-    if days is not None and not 0 < days <= MAX_DAYS:
-        raise Invalid("days", f"A ban lasts up to {MAX_DAYS:,} days. Leave the days out for a permanent one.")
-    until = None if days is None else datetime.now(UTC) + timedelta(days=days)
-    term = "permanently" if days is None else f"for {days:g} day{'' if days == 1 else 's'}"
+    until, term = term_of("ban", days)
     async with stores.db.transaction() as conn:
         account = await accounts.by_name(conn, username)
         if account.id == viewer.id or account.is_admin:
@@ -34,15 +32,30 @@ async def ban(
         await roles.grant(conn, account.id, community.id, "banned", until=until, reason=reason)
         await join_requests.delete(conn, community.id, account.id)
         await staff.record(conn, viewer, community, account, "ban", f"{reason} ({term})".strip())
-        if community.type != "private" or any(role != "banned" for *_, role in held):
+        if community.type != "private" or any(role in ("moderator", "approved") for *_, role in held):
             await staff.tell(
                 conn, community, account, "ban", f"You are banned from r/{community.name} {term}", reason
             )
 
 
 async def unban(stores: Stores, viewer: Viewer, name: str, username: str) -> None:
+    await lift(stores, viewer, name, username, "banned", "unban")
+
+
+async def lift(stores: Stores, viewer: Viewer, name: str, username: str, role: Role, action: str) -> None:
     community = await community_to_moderate(stores, viewer, name)
     async with stores.db.transaction() as conn:
         account = await accounts.by_name(conn, username)
-        if await roles.revoke(conn, account.id, community.id, "banned"):
-            await staff.record(conn, viewer, community, account, "unban")
+        if await roles.revoke(conn, account.id, community.id, role):
+            await staff.record(conn, viewer, community, account, action)
+
+
+def term_of(what: str, days: float | None) -> tuple[datetime | None, str]:
+    """When a ban or a mute ends, and its length in words."""
+    if days is None:
+        return None, "permanently"
+    if not 0 < days <= MAX_DAYS:
+        raise Invalid(
+            "days", f"A {what} lasts up to {MAX_DAYS:,} days. Leave the days out for a permanent one."
+        )
+    return datetime.now(UTC) + timedelta(days=days), f"for {days:g} day{'' if days == 1 else 's'}"

@@ -36,6 +36,8 @@ ACTIONS = {
     "set_user_flair": "Set the user flair of",
     "ban": "Banned",
     "unban": "Unbanned",
+    "mute": "Muted",
+    "unmute": "Unmuted",
     "approve_member": "Approved the member",
     "unapprove_member": "Withdrew the approval of",
     "decline_request": "Declined the request of",

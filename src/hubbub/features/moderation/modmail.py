@@ -17,6 +17,7 @@ from hubbub.features.accounts.rules import name_key
 from hubbub.features.communities import roles
 from hubbub.features.communities import store as communities
 from hubbub.features.communities.models import Community
+from hubbub.features.membership import mutes
 from hubbub.features.moderation import quoting
 from hubbub.features.notices import conversations
 from hubbub.features.notices import store as notices
@@ -68,9 +69,11 @@ class Mailbox(Struct):
 
 
 async def write(stores: Stores, viewer: Viewer, name: str, new: NewMail, key: str | None = None) -> str:
-    """Returns the conversation's id. A banned member may write, to appeal."""
+    """Returns the conversation's id. A banned member may write, to appeal, unless muted."""
     gate.enforce(gate.refusal_to_write(viewer))
     community = await community_named(stores, viewer, name)
+    if not gate.moderates(viewer, community.id):
+        await mutes.require_voice(stores.db, viewer, community)
     subject = text.line("subject", new.subject, most=MAX_SUBJECT, required=True)
     await limits.spend_for_member(stores, viewer, "post")
     message = Message(
@@ -90,6 +93,8 @@ async def answer(
 ) -> None:
     gate.enforce(gate.refusal_to_write(viewer))
     conversation, community, as_moderator = await _open(stores.db, viewer, name, id_)
+    if not as_moderator:
+        await mutes.require_voice(stores.db, viewer, community)
     await limits.spend_for_member(stores, viewer, "comment")
     for_them = as_moderator and conversation.member_id != viewer.id
     message = Message(

@@ -6,7 +6,7 @@ An import compares what it remembers with the present rows, so later ones honour
 from datetime import timedelta
 
 from hubbub.core import text
-from hubbub.core.errors import Conflict, Invalid, NotFound
+from hubbub.core.errors import Conflict, Forbidden, Invalid, NotFound
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import claiming, logins, rules, safety, tokens
 from hubbub.features.accounts import store as accounts
@@ -44,7 +44,7 @@ async def issue_claim_path(stores: Stores, viewer: Viewer, name: str) -> str:
         author = await _lock_author(conn, viewer, name)
         await tokens.revoke_tickets(conn, CLAIM, author.id)
         await record(conn, viewer.id, "issue_claim_link", account_ids=[author.id])
-        return f"/claim/{await tokens.issue_ticket(conn, CLAIM, CLAIM_LIFETIME, author.id)}"
+        return f"/claim/{await tokens.issue_ticket(conn, CLAIM, CLAIM_LIFETIME, author.id, viewer.id)}"
 
 
 async def erase_author(stores: Stores, viewer: Viewer, name: str, reason: str) -> None:
@@ -86,7 +86,10 @@ async def claim(stores: Stores, ticket: str, password: str, username: str = "", 
 
 async def _lock_author(conn: Connection, viewer: Viewer, name: str) -> Account:
     author = await find_author(conn, viewer, name)
-    (now,) = await roster.lock(conn, [author.id])
+    locked = {row.id: row for row in await roster.lock(conn, [author.id, viewer.id])}
+    if not locked[viewer.id].is_admin:
+        raise Forbidden("You are no longer an admin.")
+    now = locked[author.id]
     if now.state != "imported":
         raise NotFound("imported author") if now.state == "deleted" else _is_a_member(author)
     return author

@@ -27,6 +27,7 @@ class Section(NamedTuple):
 
 
 _ITEM = "ARRAY[post_id, comment_id] AS item"
+_IS_KNOWN = "community_id IN (SELECT id FROM communities WHERE type <> 'private')"
 _REF = ("post_id", "comment_id")
 _WRITING = "community_id AS community, created_at, edited_at, state, ups - downs AS score, body, draft AS unscreened_edit"
 _MESSAGE = (
@@ -79,7 +80,8 @@ SECTIONS = (
     _role("moderator_of", "moderator"),
     _role("approved_in", "approved"),
     # A stranger is not told of a ban from a private community. One who was a member has it in their inbox.
-    _role("banned_from", "banned", "community_id IN (SELECT id FROM communities WHERE type <> 'private')"),
+    _role("banned_from", "banned", _IS_KNOWN),
+    _role("muted_in", "muted", _IS_KNOWN),
     Section(
         "messages",
         f"subject, {_MESSAGE}",

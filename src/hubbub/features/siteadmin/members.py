@@ -7,11 +7,12 @@ from msgspec import Struct
 from hubbub.core import text
 from hubbub.core.errors import Forbidden
 from hubbub.features.access.viewer import Viewer
-from hubbub.features.accounts import safety, two_factor
+from hubbub.features.accounts import safety, tokens, two_factor
 from hubbub.features.accounts import store as accounts
 from hubbub.features.accounts.admins import record
 from hubbub.features.accounts.models import AccountState
 from hubbub.features.communities.rules import MAX_REASON
+from hubbub.features.media import store as media
 from hubbub.features.moderation import bot
 from hubbub.features.siteadmin import paging, roster, sweep_store
 from hubbub.features.siteadmin.authority import acting_as, require_admin
@@ -57,6 +58,7 @@ async def set_admin(stores: Stores, viewer: Viewer, username: str, is_admin: boo
             raise Forbidden(f"{account.name} is {account.state}, and only an active account can be an admin.")
         if account.is_admin != is_admin:
             await accounts.set_admin(conn, account.id, is_admin)
+            await tokens.revoke_issued_tickets(conn, account.id)
             await record(conn, viewer.id, "promote" if is_admin else "demote", account_ids=[account.id])
 
 
@@ -82,7 +84,7 @@ async def issue_reset_path(stores: Stores, viewer: Viewer, username: str) -> str
     async with acting_as(stores, viewer) as conn:
         account = await _lock_another(conn, viewer, username)
         await record(conn, viewer.id, "issue_reset_link", account_ids=[account.id])
-        return await safety.issue_reset_path(conn, account.id)
+        return await safety.issue_reset_path(conn, account.id, viewer.id)
 
 
 async def end_two_factor(stores: Stores, viewer: Viewer, username: str) -> None:
@@ -90,6 +92,14 @@ async def end_two_factor(stores: Stores, viewer: Viewer, username: str) -> None:
         account = await _lock_another(conn, viewer, username)
         if await two_factor.remove(conn, account.id):
             await record(conn, viewer.id, "end_two_factor", account_ids=[account.id])
+
+
+async def remove_avatar(stores: Stores, viewer: Viewer, username: str) -> None:
+    async with acting_as(stores, viewer) as conn:
+        account = await _lock(conn, viewer, username)
+        await accounts.update_attrs(conn, account.id, avatar=None)
+        if await media.discard_used_by(conn, [account.id]):
+            await record(conn, viewer.id, "remove_avatar", account_ids=[account.id])
 
 
 async def _lock(conn: Connection, viewer: Viewer, username: str) -> roster.Standing:

@@ -76,6 +76,8 @@ async def act_on_member(request: SiteRequest, name: str) -> Reply[Any]:
                 await admission.decide(stores, viewer, [name], True)
             case "end_two_factor":
                 await members.end_two_factor(stores, viewer, name)
+            case "remove_avatar":
+                await members.remove_avatar(stores, viewer, name)
             case "reset_link":
                 context["reset_path"] = await members.issue_reset_path(stores, viewer, name)
                 return await request.render("admin/member.html", viewer, headers=UNSTORED, **context)

@@ -1,4 +1,4 @@
-"""Bans, approved members, requests to join, and moderators."""
+"""Bans, mutes, approved members, requests to join, and moderators."""
 
 from typing import Any, Literal
 
@@ -7,8 +7,9 @@ from litestar import get, post
 from hubbub.core.errors import Invalid, NotFound
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import store as accounts
+from hubbub.features.communities.models import Role
 from hubbub.features.communities.rules import check_name
-from hubbub.features.membership import bans, joining, staff
+from hubbub.features.membership import bans, joining, mutes, staff
 from hubbub.features.membership.rosters import roster
 from hubbub.site.areas import Tab
 from hubbub.site.forms import Form
@@ -17,6 +18,7 @@ from hubbub.site.requests import SiteRequest
 from hubbub.web.replies import Reply
 
 BANS = "/mod/{name:str}/bans"
+MUTES = "/mod/{name:str}/mutes"
 MEMBERS = "/mod/{name:str}/members"
 MODERATORS = "/mod/{name:str}/moderators"
 REQUEST = "/r/{name:str}/request"
@@ -39,6 +41,24 @@ async def change_ban(request: SiteRequest, name: str) -> Reply[Any]:
         return Done(f"{user} is banned.", request.frame.path)
 
     return await submit(request, act, _people, name, "banned")
+
+
+@get(MUTES)
+async def muted(request: SiteRequest, name: str) -> Reply[Any]:
+    return await show(request, _people, name, "muted")
+
+
+@post(MUTES)
+async def change_mute(request: SiteRequest, name: str) -> Reply[Any]:
+    async def act(viewer: Viewer, form: Form) -> Done:
+        user = await user_in(request, form)
+        if form.text("do") == "drop":
+            await mutes.unmute(request.stores, viewer, name, user)
+            return Done(f"{user} is no longer muted.")
+        await mutes.mute(request.stores, viewer, name, user, form.text("reason"), form.number("days"))
+        return Done(f"{user} is muted.", request.frame.path)
+
+    return await submit(request, act, _people, name, "muted")
 
 
 @get(MEMBERS)
@@ -100,9 +120,7 @@ async def user_in(request: SiteRequest, form: Form) -> str:
     return account.name
 
 
-async def _people(
-    request: SiteRequest, viewer: Viewer, name: str, role: Literal["banned", "approved", "moderator"]
-) -> View:
+async def _people(request: SiteRequest, viewer: Viewer, name: str, role: Role) -> View:
     stores = request.stores
     found = await roster(stores, viewer, name, role, limit=PEOPLE_A_PAGE, after=cursor(request))
     context: dict[str, Any] = {
@@ -130,6 +148,8 @@ async def _request(request: SiteRequest, viewer: Viewer, name: str) -> View:
 ROUTES = [
     banned,
     change_ban,
+    muted,
+    change_mute,
     members,
     change_member,
     moderators,
@@ -139,6 +159,7 @@ ROUTES = [
 ]
 TABS = [
     Tab("mod", "Bans", "/mod/{name}/bans", order=40),
-    Tab("mod", "Members", "/mod/{name}/members", order=41),
-    Tab("mod", "Moderators", "/mod/{name}/moderators", order=42),
+    Tab("mod", "Mutes", "/mod/{name}/mutes", order=41),
+    Tab("mod", "Members", "/mod/{name}/members", order=42),
+    Tab("mod", "Moderators", "/mod/{name}/moderators", order=43),
 ]
