@@ -1,1 +1,1 @@
-"""Reddit's API, so that its bots and scripts run unchanged."""
+"""Reddit's API, for bots and scripts. It only translates: rules and SQL belong to the features."""
