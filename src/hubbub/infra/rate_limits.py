@@ -36,6 +36,12 @@ class Limit(NamedTuple):
     seconds_each: float
 
 
+class Allowance(NamedTuple):
+    left: int
+    used: int
+    seconds_to_refill: int
+
+
 class _Bucket(Struct, gc=False):
     level: float
     at: float
@@ -64,6 +70,14 @@ class RateLimiter:
         if level < 1:
             self._buckets[limit, whose] = _Bucket(level, time.monotonic())
             raise _refusal(limit, level)
+
+    def allowance(self, limit: Limit, whose: object) -> Allowance | None:
+        """As this process knew it at the last spending, if there was one."""
+        bucket = self._buckets.get((limit, whose))
+        if bucket is None:
+            return None
+        left = max(int(bucket.level), 0)
+        return Allowance(left, limit.burst - left, math.ceil((limit.burst - left) * limit.seconds_each))
 
     def _spend_here(self, limit: Limit, whose: object) -> _Bucket:
         now = time.monotonic()

@@ -84,7 +84,9 @@ async def named_listing(request: BotRequest, viewer: Viewer, items: Sequence[byt
 @CALLS.get("/r/{sr}/about", needs="read")
 async def about(request: BotRequest) -> object:
     viewer = await request.viewer()
-    return community_out(await community_named(request.stores, viewer, request.text("sr")), viewer, request.origin)
+    return community_out(
+        await community_named(request.stores, viewer, request.text("sr")), viewer, request.origin
+    )
 
 
 @CALLS.get("/r/{sr}/about/sticky", needs="read")
@@ -100,7 +102,9 @@ async def sticky(request: BotRequest) -> Reply[Any]:
 @CALLS.get("/subreddits", "/subreddits/popular", "/subreddits/default", "/subreddits/search", needs="read")
 async def largest(request: BotRequest) -> object:
     viewer = await request.viewer()
-    return await _list(request, viewer, partial(queries.directory, request.stores, viewer, words=request.text("q")))
+    return await _list(
+        request, viewer, partial(queries.directory, request.stores, viewer, words=request.text("q"))
+    )
 
 
 @CALLS.get("/subreddits/new", needs="read")
@@ -113,7 +117,9 @@ def _own_list(role: str, ids_of: Callable[[Viewer], Sequence[int] | frozenset[in
     @CALLS.get(f"/subreddits/mine/{role}", needs="mysubreddits")
     async def own_list(request: BotRequest) -> object:
         viewer = await request.member()
-        return await _list(request, viewer, partial(directories.newest, request.stores, viewer, ids_of(viewer)))
+        return await _list(
+            request, viewer, partial(directories.newest, request.stores, viewer, ids_of(viewer))
+        )
 
 
 _own_list("subscriber", lambda viewer: viewer.joined)
@@ -148,7 +154,9 @@ async def create(request: BotRequest) -> None:
     if request.text("link_type", "any") != "any":
         raise unsupported("communities that take only one kind of post", "link_type")
     description = _joined(request.text("public_description"), request.text("description"))
-    new = NewCommunity(request.text("name"), request.text("title"), description, request.choice("type", _TYPES, "public"))
+    new = NewCommunity(
+        request.text("name"), request.text("title"), description, request.choice("type", _TYPES, "public")
+    )
     community = await actions.create_community(request.stores, viewer, new)
     if is_nsfw:
         moderator = await request.viewer()
@@ -175,7 +183,10 @@ async def read_settings(request: BotRequest) -> object:
 @CALLS.serve("PATCH", "/api/v1/subreddit/update_settings", needs="modconfig", body="json")
 async def change_settings(request: BotRequest) -> object:
     stores, viewer, given = request.stores, await request.member(), request.decoded(request.content, Settings)
-    if others := request.decoded(request.content, dict[str, Raw]).keys() - {*Settings.__struct_fields__, "api_type"}:
+    if others := request.decoded(request.content, dict[str, Raw]).keys() - {
+        *Settings.__struct_fields__,
+        "api_type",
+    }:
         raise unsupported(f"setting {min(others)[:50]}")
     minutes = given.comment_score_hide_mins
     change = SettingsChange(
@@ -185,7 +196,9 @@ async def change_settings(request: BotRequest) -> object:
         given.over_18,
         None if minutes is None else -(-minutes // 60),
     )
-    for community in await directories.communities_among(stores, viewer, [names.id_in(names.COMMUNITY, given.sr) or 0]):
+    for community in await directories.communities_among(
+        stores, viewer, [names.id_in(names.COMMUNITY, given.sr) or 0]
+    ):
         await settings.change_settings(stores, viewer, community.name, change)
         return {}
     raise NotFound("community")

@@ -54,7 +54,9 @@ async def save_template(request: BotRequest) -> object:
         request.flag("mod_only"),
         request.flag("text_editable"),
     )
-    return _template_out(await flair.save_template(request.stores, viewer, request.text("sr"), kind, template))
+    return _template_out(
+        await flair.save_template(request.stores, viewer, request.text("sr"), kind, template)
+    )
 
 
 @CALLS.post("/r/{sr}/api/deleteflairtemplate", needs="modflair")

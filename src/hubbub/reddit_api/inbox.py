@@ -48,7 +48,12 @@ def _folder(name: str, holds: Callable[[str], bool], *, unread_only: bool = Fals
 
         async def read(limit: int, after: str | None) -> tuple[list[Entry], str | None]:
             found = await queries.page(
-                stores, viewer, limit=limit, after=after, unread_only=unread_only, keep=lambda e: holds(_type_of(e))
+                stores,
+                viewer,
+                limit=limit,
+                after=after,
+                unread_only=unread_only,
+                keep=lambda e: holds(_type_of(e)),
             )
             return found.entries, found.after
 
@@ -74,10 +79,17 @@ async def _entries_out(request: BotRequest, viewer: Viewer, entries: Sequence[En
             shown.append(card)
             # PRAW cuts the post's id out of `context` by position.
             context = names.permalink(names.subreddit_of(card.community), card.thing.ref) + "?context=3"
-            fields = {"type": kind, "subject": kind.replace("_", " "), "context": context, "dest": viewer.name}
+            fields = {
+                "type": kind,
+                "subject": kind.replace("_", " "),
+                "context": context,
+                "dest": viewer.name,
+            }
             more.append(fields | {"new": not entry.is_read, "was_comment": True})
     comments = iter(await whole_items(request, viewer, shown, more))
-    return [Raw(next(comments)) if _type_of(entry) else _notice_out(request, viewer, entry) for entry in entries]
+    return [
+        Raw(next(comments)) if _type_of(entry) else _notice_out(request, viewer, entry) for entry in entries
+    ]
 
 
 def _notice_out(request: BotRequest, viewer: Viewer, entry: Entry) -> Fields:
@@ -96,7 +108,12 @@ def _notice_out(request: BotRequest, viewer: Viewer, entry: Entry) -> Fields:
 
 
 def _message(id_: int, created: float, **fields: Any) -> Fields:
-    data = {"id": to_base36(id_), "name": names.fullname(names.MESSAGE, id_), "new": False, "was_comment": False}
+    data = {
+        "id": to_base36(id_),
+        "name": names.fullname(names.MESSAGE, id_),
+        "new": False,
+        "was_comment": False,
+    }
     rest = {"created": created, "created_utc": created, "replies": "", "parent_id": None, "context": ""}
     return {"kind": names.MESSAGE, "data": data | rest | {"distinguished": None} | fields}
 

@@ -102,7 +102,9 @@ async def _among(
     """With None, of the whole site."""
     if order == NEW:
         ids = [each.id for each in among or ()]
-        return await _newest(stores, viewer, Source((table,), None if among is None else "community_id", ids), paging)
+        return await _newest(
+            stores, viewer, Source((table,), None if among is None else "community_id", ids), paging
+        )
     if among is None:
         return await _ranked(partial(queries.page, stores, viewer, EVERYTHING, order), paging)
     if len(among) == 1:
@@ -137,7 +139,9 @@ async def best_posts(request: BotRequest) -> Reply[Any]:
 async def of_domain(request: BotRequest) -> Reply[Any]:
     stores, order, paging = request.stores, _order(request, "order", "hot"), Paging.of(request)
     owner = owners.of_domain(request.text("host"))
-    return await _serve(request, lambda viewer: _ranked(partial(queries.page, stores, viewer, owner, order), paging))
+    return await _serve(
+        request, lambda viewer: _ranked(partial(queries.page, stores, viewer, owner, order), paging)
+    )
 
 
 @CALLS.get("/user/{name}", "/user/{name}/overview", "/u/{name}", needs="history")
@@ -174,7 +178,12 @@ async def _history(request: BotRequest, tables: tuple[arrivals.Table, ...]) -> R
 def _private_list(which: str, page: Ranked) -> None:
     @CALLS.get(f"/user/{{name}}/{which}", needs="history")
     async def private_list(request: BotRequest) -> Reply[Any]:
-        stores, origin, paging, name = request.stores, request.origin, Paging.of(request), request.text("name")
+        stores, origin, paging, name = (
+            request.stores,
+            request.origin,
+            Paging.of(request),
+            request.text("name"),
+        )
 
         async def build(viewer: Viewer) -> Page:
             if name.lower() != viewer.name.lower():
@@ -250,7 +259,9 @@ async def _ranked(page: Ranked, paging: Paging) -> Found:
 
 async def _newest(stores: Stores, viewer: Viewer, source: Source, paging: Paging) -> Found:
     if paging.before:
-        return await arrivals.since(stores, viewer, source, names.public_id(paging.before), limit=paging.limit)
+        return await arrivals.since(
+            stores, viewer, source, names.public_id(paging.before), limit=paging.limit
+        )
     return await arrivals.page(stores, viewer, source, limit=paging.limit, after=_cursor(paging.after))
 
 

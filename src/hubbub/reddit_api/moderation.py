@@ -83,7 +83,9 @@ async def add_note(request: BotRequest) -> None:
     if len(note.item_ids) > removal.MAX_AT_ONCE:
         raise Invalid("item_ids", f"Choose at most {removal.MAX_AT_ONCE} items.")
     for name in note.item_ids:
-        await removal.add_note(stores, viewer, await locate(stores.db, names.public_id(name)), note.mod_note or "")
+        await removal.add_note(
+            stores, viewer, await locate(stores.db, names.public_id(name)), note.mod_note or ""
+        )
 
 
 def _toggle(name: str, marks: Marks) -> None:
@@ -114,7 +116,9 @@ async def heed_reports(request: BotRequest) -> None:
 async def pin(request: BotRequest) -> None:
     """As on Reddit, it displaces the post in its slot. PRAW would swallow a 409."""
     viewer, ref = await request.member(), await request.ref()
-    await mark(request.stores, viewer, ref, Marks(pinned=request.flag("state")), slot=request.clamped("num", 2, 1, 2))
+    await mark(
+        request.stores, viewer, ref, Marks(pinned=request.flag("state")), slot=request.clamped("num", 2, 1, 2)
+    )
 
 
 @CALLS.post("/api/set_suggested_sort", needs="modposts")
@@ -125,7 +129,11 @@ async def suggest_sort(request: BotRequest) -> None:
 
 @CALLS.post("/api/distinguish", needs="modposts")
 async def distinguish(request: BotRequest) -> None:
-    viewer, ref, how = await request.member(), await request.ref(), request.choice("how", _DISTINCTIONS, "yes")
+    viewer, ref, how = (
+        await request.member(),
+        await request.ref(),
+        request.choice("how", _DISTINCTIONS, "yes"),
+    )
     pinned = request.flag("sticky") if ref.comment_id else None
     await mark(request.stores, viewer, ref, Marks(distinguished=how, pinned=pinned))
 
@@ -155,7 +163,9 @@ _list("unmoderated", "unjudged")
 async def read_log(request: BotRequest) -> object:
     stores, viewer, wanted = request.stores, await request.member(), request.text("type").strip().lower()
     among = [each.name for each in await communities_in(stores, viewer, request.text("sr"))]
-    read_one = partial(log.read_log, stores, viewer, action=_OUR_ACTIONS.get(wanted, wanted), moderator=request.text("mod"))
+    read_one = partial(
+        log.read_log, stores, viewer, action=_OUR_ACTIONS.get(wanted, wanted), moderator=request.text("mod")
+    )
 
     async def read(limit: int, after: str | None) -> tuple[list[tuple[str, LogLine]], str | None]:
         pages = await asyncio.gather(*(read_one(name, limit=limit, after=after) for name in among))

@@ -39,7 +39,9 @@ async def window(read: Read[T], name_of: Callable[[T], str], paging: Paging) -> 
         if anchor and at is None:
             at = next((n for n, item in enumerate(found, len(items)) if name_of(item) == anchor), None)
         items += found
-        has_enough = len(items) >= limit if not anchor else at is not None and (before or len(items) > at + limit)
+        has_enough = (
+            len(items) >= limit if not anchor else at is not None and (before or len(items) > at + limit)
+        )
         if has_enough or cursor is None:
             break
     if not anchor:

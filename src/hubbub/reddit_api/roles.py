@@ -50,9 +50,16 @@ async def moderators(request: BotRequest) -> object:
 def _roster(name: str, role: Role) -> None:
     @CALLS.get(f"/r/{{sr}}/about/{name}", needs="read")
     async def roster(request: BotRequest) -> object:
-        stores, viewer, sr, user = request.stores, await request.member(), request.text("sr"), request.text("user")
+        stores, viewer, sr, user = (
+            request.stores,
+            await request.member(),
+            request.text("sr"),
+            request.text("user"),
+        )
         found, after = await window(
-            lambda limit, cursor: rosters.holders(stores, viewer, sr, role, limit=limit, after=cursor, user=user),
+            lambda limit, cursor: rosters.holders(
+                stores, viewer, sr, role, limit=limit, after=cursor, user=user
+            ),
             _name_of,
             Paging.of(request),
         )
@@ -86,7 +93,12 @@ async def _set_role(request: BotRequest, holds: bool) -> None:
     role = _ROLES.get(kind)
     if role == "moderator":
         request.need("modothers")
-    stores, viewer, sr, name = request.stores, await request.member(), request.text("sr"), request.required("name")
+    stores, viewer, sr, name = (
+        request.stores,
+        await request.member(),
+        request.text("sr"),
+        request.required("name"),
+    )
     if role is None or (kind == "moderator_invite" and not holds):
         raise unsupported("such role. It has bans, contributors and moderators", "type")
     if role == "approved":
@@ -98,7 +110,9 @@ async def _set_role(request: BotRequest, holds: bool) -> None:
     elif holds:
         # Reddit keeps these two from whoever is banned.
         note = ": ".join(filter(None, (request.text("ban_reason"), request.text("note"))))
-        await bans.ban(stores, viewer, sr, name, request.text("ban_message"), request.number("duration"), note)
+        await bans.ban(
+            stores, viewer, sr, name, request.text("ban_message"), request.number("duration"), note
+        )
     else:
         await bans.unban(stores, viewer, sr, name)
 

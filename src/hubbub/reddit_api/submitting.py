@@ -28,7 +28,13 @@ UPLOAD_PATH = "/api/media/upload"
 MAX_FIELD_BYTES = 200
 
 _CODES: Codes = {NotFound: "SUBREDDIT_NOEXIST", Forbidden: "SUBREDDIT_NOTALLOWED", **NEVER_RETRIED}
-_KINDS: dict[str, PostKind] = {"self": "text", "link": "link", "image": "image", "video": "video", "videogif": "video"}
+_KINDS: dict[str, PostKind] = {
+    "self": "text",
+    "link": "link",
+    "image": "image",
+    "video": "video",
+    "videogif": "video",
+}
 _LACKING = {
     "crosspost_fullname": "crossposts",
     "collection_id": "collections",
@@ -77,7 +83,9 @@ async def submit(request: BotRequest) -> object:
         flair_text=request.text("flair_text"),
     )
     is_once = kind == "link" and not request.flag("resubmit", True)
-    made = await _publish(request, viewer, request.required("sr"), new, request.flag("sendreplies", True), is_once)
+    made = await _publish(
+        request, viewer, request.required("sr"), new, request.flag("sendreplies", True), is_once
+    )
     # With no websocket to wait on, PRAW returns None for a post with an upload.
     return {"json": {"errors": [], "data": made | ({"websocket_url": None} if has_upload else {})}}
 
@@ -106,7 +114,9 @@ async def _publish(
 ) -> dict[str, object]:
     stores, sr = request.stores, sr.strip()
     name = None if sr.lower() == f"u_{viewer.name.lower()}" else sr
-    if is_once and await earlier_posts(stores, viewer, (await destination(stores, viewer, name)).id, new.url or ""):
+    if is_once and await earlier_posts(
+        stores, viewer, (await destination(stores, viewer, name)).id, new.url or ""
+    ):
         raise Refusal("ALREADY_SUB", "That link has already been submitted.", "url")
     ref = await submit_post(stores, viewer, name, new)
     if not sends_replies:

@@ -107,7 +107,9 @@ def _posts_named(request: BotRequest) -> list[int]:
 
 @CALLS.post("/api/report", needs="report")
 async def send_report(request: BotRequest) -> None:
-    await report(request.stores, await request.member(), await request.ref(), NewReport(request.text("reason")))
+    await report(
+        request.stores, await request.member(), await request.ref(), NewReport(request.text("reason"))
+    )
 
 
 @CALLS.post("/api/sendreplies", needs="edit")

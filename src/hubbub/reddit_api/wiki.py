@@ -26,13 +26,17 @@ async def pages(request: BotRequest) -> object:
 async def read(request: BotRequest) -> object:
     if request.text("page").lower() != PAGE:
         raise NotFound(f"wiki page. Hubbub has only {PAGE}")
-    config = await editor.read_config(request.stores, await request.member(), request.text("sr"), request.number("v"))
+    config = await editor.read_config(
+        request.stores, await request.member(), request.text("sr"), request.number("v")
+    )
     saved = next((each for each in config.versions if each.version == config.version), None)
     data = {
         "content_md": config.yaml,
         "content_html": f"<pre>{html.escape(config.yaml)}</pre>",
         "revision_id": str(config.version),
-        "revision_by": {"kind": names.ACCOUNT, "data": {"name": saved.author}} if saved and saved.author else None,
+        "revision_by": {"kind": names.ACCOUNT, "data": {"name": saved.author}}
+        if saved and saved.author
+        else None,
         "revision_date": saved and saved.created_at.timestamp(),
         "may_revise": True,
     }

@@ -14,6 +14,7 @@ from hubbub.api.requests import ApiRequest, problem_reply
 from hubbub.infra.metrics.reporter import reporting
 from hubbub.infra.settings import Settings
 from hubbub.infra.stores import open_stores
+from hubbub.reddit_api.app import RedditApi
 from hubbub.reddit_api.oauth import endpoints as oauth
 from hubbub.runtime import tuning
 from hubbub.runtime.discovery import declared_in_modules
@@ -33,6 +34,7 @@ STATEMENT_SECONDS = 5.0
 # Imported here, before the web processes are forked, so that they share the memory.
 API_ROUTES = declared_in_modules("hubbub.api", "ROUTES")
 SHORTCUTS = declared_in_modules("hubbub.api", "SHORTCUTS")
+REDDIT_API = RedditApi(declared_in_modules("hubbub.reddit_api", "CALLS"))
 SITE_ROUTES = declared_in_modules("hubbub.site", "ROUTES")
 areas.declare(declared_in_modules("hubbub.site", "TABS"))
 
@@ -62,6 +64,8 @@ def _wants_page(scope: Scope) -> bool:
 
 def create_app() -> Front:
     def on_error(scope: Scope, error: Exception) -> Reply[Any]:
+        if REDDIT_API.takes(scope):
+            return REDDIT_API.error_reply(scope, error)
         return ErrorPage(app, as_problem(error)) if _wants_page(scope) else problem_reply(error)
 
     api = Router("/", route_handlers=API_ROUTES, request_class=ApiRequest)
@@ -89,4 +93,4 @@ def create_app() -> Front:
             security=[{"token": []}, {}],
         ),
     )
-    return Front(app, on_error, Shedding(problem_reply), SHORTCUTS)
+    return Front(app, on_error, Shedding(problem_reply), SHORTCUTS, REDDIT_API)

@@ -13,9 +13,8 @@ from hubbub.web.failures import headers_for
 from hubbub.web.pages import Page
 from hubbub.web.replies import PRIVATE, Headers, Reply, compressed_reply
 from hubbub.web.requests import HubbubRequest
-from hubbub.web.surfaces import RequestHeaders, Surface
+from hubbub.web.surfaces import LOGIN_COOKIE, RequestHeaders, Surface
 
-LOGIN_COOKIE = "hubbub_session"
 LOGIN_SECONDS = 365 * 86_400
 NOTICE_COOKIE = "hubbub_notice"
 NOTICE_SECONDS = 10
@@ -42,7 +41,8 @@ def _login_token(headers: RequestHeaders) -> str | None:
 HTML = Surface(
     b"text/html; charset=utf-8",
     token_in=_login_token,
-    token_header=b"cookie",
+    # With a token, many of the same addresses give Reddit's JSON.
+    token_header=b"cookie, authorization",
     refuses_bad_tokens=False,
     headers=[(b"content-security-policy", CONTENT_POLICY), (b"referrer-policy", b"same-origin")],
 )

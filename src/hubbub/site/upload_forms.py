@@ -1,9 +1,6 @@
 """Forms with files. Each file goes to the media store as it arrives, and is never held in memory."""
 
-from collections.abc import AsyncIterator
 from typing import NamedTuple
-
-from multipart import MultipartError, MultipartSegment, PushMultipartParser  # type: ignore[import-untyped]
 
 from hubbub.core.errors import Invalid, Problem, TooLarge
 from hubbub.features.access import gate
@@ -13,17 +10,14 @@ from hubbub.features.media.formats import IMAGE_TYPES, MAX_IMAGE_BYTES, MEGABYTE
 from hubbub.features.media.models import MAX_IMAGES, Media
 from hubbub.site.forms import Form
 from hubbub.site.requests import SiteRequest
+from hubbub.web import multipart_forms
 from hubbub.web.bodies import body_chunks
 from hubbub.web.requests import MAX_BODY_BYTES
 
 FILE_FIELD = "file"
-MAX_FIELDS = 200
 MAX_FORM_BYTES = MAX_IMAGES * MAX_IMAGE_BYTES + MAX_BODY_BYTES
 MAX_SHOWN_NAME = 80
 PICTURE_LIMITS = {"image_bytes": MAX_IMAGE_BYTES, "types": ",".join(IMAGE_TYPES)}
-
-# A part's headers, a piece of its body, or None at its end.
-_Events = AsyncIterator[MultipartSegment | bytes | bytearray | None]
 
 
 class UploadForm(NamedTuple):
@@ -38,20 +32,15 @@ async def read_upload_form(request: SiteRequest, viewer: Viewer, *, most_files: 
     The route must set `request_max_body_size=None`.
     """
     gate.enforce(gate.refusal_to_write(viewer))
-    content_type, options = request.content_type
-    if content_type != "multipart/form-data":
-        raise Problem("This form must be sent as multipart/form-data.")
     fields: list[tuple[str, str]] = []
     files: list[Media | None] = []
     problem: Problem | None = None
     room = MAX_BODY_BYTES
-    events = _events(request, options.get("boundary", ""))
-    async for part in events:
-        if not isinstance(part, MultipartSegment):
-            continue  # The rest of a file that was refused.
+    content_type = request.headers.get("content-type", "")
+    async for part, content in multipart_forms.parts(body_chunks(request), content_type, MAX_FORM_BYTES):
         if not part.filename:
             value = bytearray()
-            async for chunk in _body(events):
+            async for chunk in content:
                 value += chunk
                 if (room := room - len(chunk)) < 0:
                     raise TooLarge(f"The form's text is over the limit of {MAX_BODY_BYTES // MEGABYTE} MB.")
@@ -61,7 +50,7 @@ async def read_upload_form(request: SiteRequest, viewer: Viewer, *, most_files: 
         try:
             if len(files) >= most_files:
                 raise Invalid(FILE_FIELD, f"There are too many files; the limit is {most_files}.")
-            files.append(await uploads.receive_unannounced(request.stores, viewer.id, _body(events)))
+            files.append(await uploads.receive_unannounced(request.stores, viewer.id, content))
         except Problem as refusal:
             files.append(None)
             refusal.args, refusal.field = (f"{part.filename[:MAX_SHOWN_NAME]}: {refusal}",), FILE_FIELD
@@ -74,26 +63,3 @@ def at_file(problem: Problem) -> Problem:
     if problem.field == "media_id":
         problem.field = FILE_FIELD
     return problem
-
-
-async def _events(request: SiteRequest, boundary: str) -> _Events:
-    received = 0
-    try:
-        parser = PushMultipartParser(boundary, max_segment_count=MAX_FIELDS)
-        async for chunk in body_chunks(request):
-            received += len(chunk)
-            if received > MAX_FORM_BYTES:
-                raise TooLarge(f"The files together are over the limit of {MAX_FORM_BYTES // MEGABYTE} MB.")
-            for event in parser.parse(chunk):
-                yield event
-            if parser.closed:
-                return
-    except MultipartError:
-        raise Problem("The form arrived damaged or cut short. Send it again.") from None
-
-
-async def _body(events: _Events) -> AsyncIterator[bytes]:
-    async for chunk in events:
-        if not isinstance(chunk, bytes | bytearray):
-            return
-        yield bytes(chunk)

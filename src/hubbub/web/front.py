@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from time import perf_counter
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 from litestar import Litestar
 from litestar.types import HTTPScope, Receive, Scope, Send
@@ -25,13 +25,26 @@ from hubbub.web.tracing import NO_ROUTE, RequestLog, Trace, route_of
 OnError = Callable[[Scope, Exception], Reply[Any]]
 
 
+class Detour(Protocol):
+    """An interface that routes its own requests, because it shares addresses with pages."""
+
+    def takes(self, scope: Scope) -> bool: ...
+    async def answer(self, stores: Stores, scope: HTTPScope, receive: Receive) -> Reply[Any]: ...
+
+
 class Front:
     def __init__(
-        self, app: Litestar, on_error: OnError, shedding: Shedding, shortcuts: Iterable[Shortcut]
+        self,
+        app: Litestar,
+        on_error: OnError,
+        shedding: Shedding,
+        shortcuts: Iterable[Shortcut],
+        detour: Detour,
     ) -> None:
         self.app = app
         self._on_error = on_error
         self._shedding = shedding
+        self._detour = detour
         self._shortcuts = Shortcuts(app, shortcuts)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -79,6 +92,12 @@ class Front:
                 await self._on_error(request, failure)(request, receive, trace.send)
             elif write_gate.may_write(request):
                 await self._write(request, receive, trace.send)
+            elif self._detour.takes(request):
+                try:
+                    reply = await self._detour.answer(self._stores, request, receive)
+                except Exception as error:
+                    reply = self._on_error(request, error)
+                await reply(request, receive, trace.send)
             else:
                 await self.app(request, receive, trace.send)
         finally:
@@ -95,6 +114,8 @@ class Front:
         try:
             timeline = await gate.before_writing()
             taken = await self._shortcuts.take(request, receive)
+            if callable(taken) and self._detour.takes(request):
+                taken = self._detour.answer(self._stores, request, taken)
             if not callable(taken):
                 reply = await taken
                 await gate.before_acknowledging(timeline)

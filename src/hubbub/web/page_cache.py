@@ -18,7 +18,7 @@ from hubbub.infra.stores import Stores
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply, compressed_reply
 from hubbub.web.shared import SharedBody
-from hubbub.web.surfaces import RequestHeaders, Surface
+from hubbub.web.surfaces import RequestHeaders, Surface, is_from_program
 
 # Early enough that a busy page's readers never wait.
 REFRESH_SECONDS = 1.0
@@ -29,7 +29,7 @@ BODY_COPIES = 4
 
 # It outlives its request, so it must hold only what it took from the address.
 Build: TypeAlias = Callable[[Viewer], Awaitable[Page]]
-Key: TypeAlias = tuple[bytes, bytes, bytes | None]
+Key: TypeAlias = tuple[bytes, bytes, bytes | None, bool]
 
 
 class Address(Struct):
@@ -46,7 +46,9 @@ class Address(Struct):
 
 
 def key_of(scope: Scope, headers: RequestHeaders) -> Key:
-    return scope["raw_path"], scope["query_string"], headers.get(b"host")
+    """Outside /v1, a program may get JSON where a browser gets a page."""
+    path = scope["raw_path"]
+    return path, scope["query_string"], headers.get(b"host"), path[:4] != b"/v1/" and is_from_program(headers)
 
 
 class PageCache:
@@ -94,7 +96,7 @@ class PageCache:
             body = b"".join(page.for_viewer(viewer, await marks_of(self._stores, viewer, page.scope)))
         if page.on_view:
             page.on_view(viewer)
-        return compressed_reply(headers, 200, surface.private_headers, body)
+        return compressed_reply(headers, 200, surface.headers_for(self._stores, viewer), body)
 
     async def _shared(self, address: Address, asked_at: float) -> SharedBody:
         """A body whose read began no more than TRUST_SECONDS before the request."""

@@ -13,6 +13,9 @@ from hubbub.web.replies import PRIVATE, Headers
 
 RequestHeaders = Mapping[bytes, bytes]
 
+LOGIN_COOKIE = "hubbub_session"
+_LOGIN_COOKIE = LOGIN_COOKIE.encode() + b"="
+
 # With a process's own 2 s, this keeps every cache layer together inside the 5 s that a removal may take.
 PUBLIC = (b"cache-control", b"public, max-age=0, s-maxage=1, stale-while-revalidate=1")
 
@@ -39,6 +42,10 @@ class Surface:
         self.public_headers: Headers = [*always, PUBLIC]
         self.private_headers: Headers = [*always, PRIVATE]
 
+    def headers_for(self, stores: Stores, viewer: Viewer) -> Headers:
+        """Of a page for this viewer alone."""
+        return self.private_headers
+
     async def log_in(self, stores: Stores, token: str | None, scope: Scope | None) -> tuple[Viewer, Marks]:
         """The token's viewer, with their marks in `scope`. A write passes None, and reads less."""
         return (VISITOR, NO_MARKS) if token is None else await self.check(stores, credential_of(token), scope)
@@ -61,3 +68,9 @@ def bearer_token(headers: RequestHeaders) -> str | None:
         return None
     scheme, _, token = header.decode("latin-1").strip().partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def is_from_program(headers: RequestHeaders) -> bool:
+    """A proxy that guards the site may add a token to a browser's requests, which their login cookie gives away."""
+    has_token = headers.get(b"authorization", b"")[:7].lower() == b"bearer "
+    return has_token and _LOGIN_COOKIE not in headers.get(b"cookie", b"")

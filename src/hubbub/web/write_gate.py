@@ -9,11 +9,13 @@ from hubbub.core.errors import Unavailable
 from hubbub.features.backup.read_only import WriteGate
 
 SWITCH_PATH = "/admin/backups/read-only"
+# Reddit's clients read by POST here.
+_UNGATED = (SWITCH_PATH, "/api/morechildren", "/api/morechildren/")
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")
 
 
 def may_write(request: HTTPScope) -> bool:
-    return request["method"] not in _READING_METHODS and request["path"] != SWITCH_PATH
+    return request["method"] not in _READING_METHODS and request["path"] not in _UNGATED
 
 
 def acknowledging(

@@ -6,7 +6,7 @@ from typing import Literal
 from hubbub.core.ids import first_id_at
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.sitewide import store as sitewide
-from hubbub.infra.rate_limits import Limit, RateLimiter
+from hubbub.infra.rate_limits import Allowance, Limit, RateLimiter
 from hubbub.infra.stores import Stores
 
 NEW_ACCOUNT_SECONDS = 86_400
@@ -49,6 +49,15 @@ async def spend_for_member(stores: Stores, viewer: Viewer, action: MemberAction)
         limiter.spend(limit, viewer.id)
     else:
         await limiter.spend_exactly(limit, viewer.id)
+
+
+def allowance_of(stores: Stores, viewer: Viewer, *, is_write: bool) -> Allowance | None:
+    """What is left of an account's requests, or of its writes. None where it has no limit."""
+    if not stores.settings.rate_limits:
+        return None
+    limiter = stores.part(RateLimiter)
+    limits = (*_OF_MEMBERS["write"], ACCOUNT_READS) if is_write else (ACCOUNT_READS,)
+    return next(filter(None, (limiter.allowance(limit, viewer.id) for limit in limits)), None)
 
 
 async def spend_for_address(stores: Stores, address: str, action: OpenAction, username: str = "") -> None:

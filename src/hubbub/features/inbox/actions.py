@@ -17,6 +17,14 @@ async def mark_read(stores: Stores, viewer: Viewer, ids: Collection[int] | None 
         return await notices.unread_count(conn, viewer.id)
 
 
+async def set_read(
+    stores: Stores, viewer: Viewer, ids: Collection[int], comment_ids: Collection[int], is_read: bool
+) -> None:
+    """Notices are named by their ids, or by the comments that they tell of."""
+    async with stores.db.transaction() as conn:
+        await notices.set_read(conn, viewer.id, ids, comment_ids, is_read)
+
+
 async def set_muted(stores: Stores, viewer: Viewer, public_id: str, muted: bool) -> None:
     """A comment's id stands for its post."""
     ref = await locate(stores.db, public_id)

@@ -1,6 +1,7 @@
 """Reading an inbox."""
 
 import asyncio
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -22,7 +23,13 @@ _CURSOR = CursorFormat(b"I", "q")
 
 
 async def page(
-    stores: Stores, viewer: Viewer, *, limit: int, after: str | None = None, unread_only: bool = False
+    stores: Stores,
+    viewer: Viewer,
+    *,
+    limit: int,
+    after: str | None = None,
+    unread_only: bool = False,
+    keep: Callable[[Entry], bool] | None = None,
 ) -> InboxPage:
     """Newest first. The hidden notices that it passes stop counting as unread, with no need for the worker."""
     before: int = _CURSOR.unpack(after)[0] if after else MAX_ID
@@ -34,7 +41,7 @@ async def page(
             stores.db, viewer.id, before=before, limit=chunk, unread_only=unread_only
         )
         shown = await entries_of(stores, {viewer.id: viewer}, found)
-        entries += filter(None, shown)
+        entries += filter(keep, filter(None, shown))
         hidden += [each for each, entry in zip(found, shown, strict=True) if not (entry or each.is_read)]
         before = found[-1].id if found else before
         examined, chunk, has_more = examined + len(found), REFILL_CHUNK, len(found) == chunk
@@ -48,6 +55,15 @@ async def page(
         await notices.unread_count(stores.db, viewer.id),
         _CURSOR.pack(before) if has_more else None,
     )
+
+
+async def conversation_of(stores: Stores, viewer: Viewer, notice_id: int) -> tuple[str, int] | None:
+    """The community's name and the conversation's id, if this is a notice of modmail that the viewer may see."""
+    found = await notices.newest(stores.db, viewer.id, before=min(notice_id + 1, MAX_ID), limit=1)
+    for each, entry in zip(found, await entries_of(stores, {viewer.id: viewer}, found), strict=True):
+        if each.id == notice_id and entry and entry.community and each.notice.conversation_id:
+            return entry.community, each.notice.conversation_id
+    return None
 
 
 async def is_muted(stores: Stores, viewer: Viewer, post_id: int) -> bool:

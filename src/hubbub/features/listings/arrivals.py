@@ -62,7 +62,9 @@ async def page(
     return CardPage(shown, _CURSOR.pack(below), withheld)
 
 
-async def since(stores: Stores, viewer: Viewer, source: Source, public_id: str, *, limit: int) -> CardPage[Thing]:
+async def since(
+    stores: Stores, viewer: Viewer, source: Source, public_id: str, *, limit: int
+) -> CardPage[Thing]:
     """Those that come right after an item, newest first. The item need not exist any more."""
     above, below = _id_in(public_id) or MAX_ID, _committed_below()
     shown: list[Card[Thing]] = []
@@ -141,5 +143,7 @@ def _sql(tables: tuple[Table, ...], column: str | None, keys: int, order: str) -
     }
     conditions = [f"AND {column} = ${n}" for n in range(4, 4 + keys)] or [""]
     last = f"ORDER BY 1 {order} LIMIT $3"
-    reads = [f"SELECT {heads[t]} WHERE id > $1 AND id < $2 {where} {last}" for t in tables for where in conditions]
+    reads = [
+        f"SELECT {heads[t]} WHERE id > $1 AND id < $2 {where} {last}" for t in tables for where in conditions
+    ]
     return reads[0] if len(reads) == 1 else f"({') UNION ALL ('.join(reads)}) {last}"

@@ -26,7 +26,12 @@ async def communities_called(stores: Stores, viewer: Viewer, names: Sequence[str
 
 
 async def newest(
-    stores: Stores, viewer: Viewer, among: Collection[int] | None = None, *, limit: int, after: str | None = None
+    stores: Stores,
+    viewer: Viewer,
+    among: Collection[int] | None = None,
+    *,
+    limit: int,
+    after: str | None = None,
 ) -> tuple[list[Community], str | None]:
     """Of those with these ids, or of all. A page may be short though more follow."""
     below = _CURSOR.unpack(after)[0] if after else MAX_ID

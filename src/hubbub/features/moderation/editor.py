@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from hubbub.core import text
-from hubbub.core.errors import Invalid, NotFound
+from hubbub.core.errors import Conflict, Invalid, NotFound
 from hubbub.features import automod
 from hubbub.features.access.queries import community_to_moderate
 from hubbub.features.access.viewer import Viewer
@@ -78,13 +78,23 @@ async def read_config(stores: Stores, viewer: Viewer, name: str, version: int | 
     return await _config(stores, community, reading, version)
 
 
-async def save_config(stores: Stores, viewer: Viewer, name: str, yaml: str) -> Config:
-    """The sound rules come into force, even if others are rejected."""
+async def save_config(
+    stores: Stores, viewer: Viewer, name: str, yaml: str, *, whole: bool = False, previous: int | None = None
+) -> Config:
+    """The sound rules come into force, even if others are rejected, unless it must load `whole`.
+
+    `previous` is the version that was edited.
+    """
     community = await community_to_moderate(stores, viewer, name)
     _, reading = await _load(stores, community, yaml)
+    if whole and reading.rejected:
+        first = reading.rejected[0]
+        raise Invalid("yaml", f"Nothing was saved. Line {first.line}: {first.reason}")
     async with stores.db.transaction() as conn:
         await communities.locked(conn, community.id)
         version = next((each.version for each in await rulesets.versions(conn, community.id)), 0)
+        if previous not in (None, version):
+            raise Conflict("The config was changed after you read it. Read it again.", field="previous")
         if reading.yaml != (await rulesets.text_of(conn, community.id, version) or ""):
             version += 1
             await rulesets.add_version(conn, community.id, version, viewer.id, reading.yaml)

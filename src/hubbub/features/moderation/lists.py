@@ -71,6 +71,8 @@ def _sql(which: Which, table: str) -> str:
         kind = "comment_id = 0" if table == "posts" else "comment_id <> 0"
         head = f"item_id, post_id, comment_id FROM reviews WHERE is_queued AND {kind} AND item_id < $2"
     else:
-        key, below = ("edited_at", "coalesce($2::timestamptz, 'infinity')") if which == "edited" else ("id", "$2")
+        key, below = (
+            ("edited_at", "coalesce($2::timestamptz, 'infinity')") if which == "edited" else ("id", "$2")
+        )
         head = f"{key}, {_REFS[table]} FROM {table} WHERE {_WHERE[which]} AND {key} < {below}"
     return f"SELECT {head} AND community_id = ANY ($1::bigint[]) ORDER BY 1 DESC LIMIT $3"

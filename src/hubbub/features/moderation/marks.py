@@ -47,7 +47,8 @@ class Marks(Struct, frozen=True, forbid_unknown_fields=True):
     suggested_sort: SuggestedSort | None = None
 
 
-async def mark(stores: Stores, viewer: Viewer, ref: Ref, marks: Marks) -> None:
+async def mark(stores: Stores, viewer: Viewer, ref: Ref, marks: Marks, slot: int | None = None) -> None:
+    """A post that is pinned to a `slot` displaces the one there."""
     wanted = {name: value for name, value in asdict(marks).items() if value is not None}
     async with stores.db.transaction() as conn:
         thing, community = await item_to_change(conn, viewer, ref)
@@ -64,7 +65,7 @@ async def mark(stores: Stores, viewer: Viewer, ref: Ref, marks: Marks) -> None:
         if marks.flair is not None and isinstance(thing, Post):
             wanted["flair"] = await _flair_for(conn, viewer, thing, community, marks.flair)
         if wanted.pop("pinned", None) is not None:
-            await pins.set_pinned(conn, viewer.id, thing, community, bool(marks.pinned))
+            await pins.set_pinned(conn, viewer.id, thing, community, bool(marks.pinned), slot)
         attrs = {name: None if value == "" else value for name, value in wanted.items()}
         await set_attrs(conn, viewer.id if gate.moderates(viewer, community.id) else None, thing, attrs)
         await accounts.touch(conn, viewer.id)

@@ -69,6 +69,23 @@ async def approve(
         await _take_back_notice(conn, thing)
 
 
+async def add_note(stores: Stores, viewer: Viewer, ref: Ref, note: str) -> None:
+    """It goes into the log, which only moderators read."""
+    note = text.line("mod_note", note, most=MAX_REASON, required=True)
+    async with stores.db.transaction() as conn:
+        thing, _ = await item_to_moderate(conn, viewer, ref)
+        await log_action(conn, viewer.id, thing, "note", note)
+
+
+async def ignore_reports(stores: Stores, viewer: Viewer, ref: Ref, ignores: bool) -> None:
+    """Members' further reports of the item are dropped. Those that it has stay until it is approved or removed."""
+    async with stores.db.transaction() as conn:
+        thing, _ = await item_to_moderate(conn, viewer, ref)
+        if (await reviews.of(conn, [thing]))[thing.id].ignores_reports != ignores:
+            await reviews.set_ignores_reports(conn, thing, ignores)
+            await record(conn, viewer, thing, "ignorereports" if ignores else "unignorereports")
+
+
 async def decide_many(
     stores: Stores,
     viewer: Viewer,

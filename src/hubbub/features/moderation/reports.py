@@ -37,6 +37,8 @@ async def report(stores: Stores, viewer: Viewer, ref: Ref, new: NewReport, key: 
         )
         if thing.state == "removed":
             raise Conflict("This has already been removed.")
+        if (await reviews.of(conn, [thing]))[thing.id].ignores_reports:
+            return
         if await reviews.add_report(conn, thing, viewer.id, reason) and community.attrs.automod_version:
             await emit(conn, REPORTED, [ref])
 

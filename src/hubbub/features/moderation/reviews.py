@@ -21,6 +21,7 @@ class Review(Struct, frozen=True):
     approved: int = 0
     held_for: str = ""
     acted: Sequence[str] = ()
+    ignores_reports: bool = False
 
 
 class Queued(Struct, frozen=True):
@@ -44,7 +45,7 @@ async def of(sql: Sql, items: Collection[Thing]) -> defaultdict[int, Review]:
     if items:
         rows = await sql.fetch(
             f"""
-            SELECT item_id, reports, approved, held_for, acted
+            SELECT item_id, reports, approved, held_for, acted, ignores_reports
             FROM unnest($1::bigint[], $2::bigint[], $3::bigint[]) AS item ({_KEY}) JOIN reviews USING ({_KEY})
             """,
             *columns((item.community_id, *item.ref) for item in items),
@@ -78,6 +79,10 @@ async def add_report(
 
 async def hold(conn: Connection, thing: Thing, reason: str) -> None:
     await _upsert(conn, thing, "held_for, is_queued", "$4, true", "held_for = $4, is_queued = true", reason)
+
+
+async def set_ignores_reports(conn: Connection, thing: Thing, ignores: bool) -> None:
+    await _upsert(conn, thing, "ignores_reports", "$4", "ignores_reports = $4", ignores)
 
 
 async def note_acted(conn: Connection, thing: Thing, hashes: Sequence[str]) -> None:

@@ -130,3 +130,16 @@ async def delete_about(conn: Connection, refs: Iterable[Sequence[int]]) -> None:
             """,
             *given,
         )
+
+
+async def first_messages(sql: Sql, conversation_ids: Sequence[int], author_id: int) -> dict[int, Message]:
+    """Of those that this account began, by conversation."""
+    rows = await sql.fetch(
+        f"""
+        SELECT {_MESSAGE} FROM conversation_messages
+        WHERE author_id = $2 AND id = conversation_id AND id = ANY ($1::bigint[])
+        """,
+        conversation_ids,
+        author_id,
+    )
+    return {row[0]: Message(*row) for row in rows}

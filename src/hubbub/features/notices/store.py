@@ -83,6 +83,24 @@ async def mark_read(
     await _count_unread(conn, marked, -1)
 
 
+async def set_read(
+    conn: Connection, account_id: int, ids: Collection[int], comment_ids: Collection[int], is_read: bool
+) -> None:
+    """Those with these ids, and the replies and mentions that are these comments."""
+    changed = await conn.fetch(
+        """
+        UPDATE notices SET is_read = $4 WHERE account_id = $1 AND is_read <> $4 AND (
+            id = ANY ($2::bigint[]) OR comment_id = ANY ($3::bigint[]) AND kind IN ('reply', 'mention')
+        ) RETURNING account_id, true
+        """,
+        account_id,
+        ids,
+        comment_ids,
+        is_read,
+    )
+    await _count_unread(conn, changed, -1 if is_read else 1)
+
+
 async def dismiss(conn: Connection, delivered: Iterable[Delivered]) -> None:
     """Marks notices of any accounts as read."""
     if given := columns(sorted((each.notice.account_id, each.id) for each in delivered)):

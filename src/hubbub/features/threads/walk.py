@@ -116,16 +116,26 @@ def walk_from(view: TreeView, place: Place, *, budget: int, depth: int, stub_siz
 
 
 def walk_these(
-    view: TreeView, siblings: Sequence[Node], then: Place | None, *, budget: int, depth: int, stub_size: int
+    view: TreeView,
+    siblings: Sequence[Node],
+    then: Place | None,
+    *,
+    budget: int,
+    depth: int,
+    stub_size: int,
+    most: int | None = None,
 ) -> Choice:
-    """Exactly these replies of one parent, as far as the budget goes, and a stub for those from `then` on."""
+    """Exactly these replies of one parent, as far as the budget goes, and a stub for those from `then` on.
+
+    No more than `most` of them are taken, which leaves budget for their replies.
+    """
     key = then.after if then else (0.0, 0)
     named = {node.id for node in siblings}
     given = [(key, node) for node in siblings if view.weight(node)]
     later = [pair for pair in view.replies(then) if pair[1].id not in named] if then else []
     top = _Siblings(then, chain(given, later), sum(view.weight(node) for _, node in chain(given, later)), 0)
     parent = siblings[0].parent if siblings else then.parent if then else 0
-    return _walk(view, top, parent, min(len(given), budget) or -1, budget, depth, stub_size)
+    return _walk(view, top, parent, min(len(given), most or budget) or -1, budget, depth, stub_size)
 
 
 def _walk(
