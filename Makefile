@@ -3,7 +3,7 @@ PYTHON ?= $(shell for p in python3 python3.11 python; do $$p $(NEW_ENOUGH) 2>/de
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint format bench faults cluster test-cluster pins
+.PHONY: run test lint format bench sweep faults cluster test-cluster pins
 
 run: $(VENV)/installed ## Start a site. Options go in ARGS, as in: make run ARGS=--demo
 	$(BIN)/hubbub serve $(ARGS)
@@ -25,6 +25,10 @@ format: $(VENV)/installed-dev
 bench: $(VENV)/installed-dev
 	@$(BIN)/python -m compileall -q src
 	$(BIN)/python -m bench $(ARGS)
+
+sweep: $(VENV)/installed-dev ## Times every route and command
+	@$(BIN)/python -m compileall -q src
+	$(BIN)/python -m bench.sweep $(ARGS)
 
 faults: $(VENV)/installed-dev ## About 25 minutes. One drill alone: make faults ARGS=crashes
 	@$(BIN)/python -m compileall -q src
