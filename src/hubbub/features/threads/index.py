@@ -21,6 +21,9 @@ REBUILDS_AT_ONCE = 3
 REBUILD_PATIENCE_SECONDS = 5.0
 # While Valkey is down, a thread is read from the rows no more often than this.
 FALLBACK_SECONDS = 2.0
+# Each of a big thread's many writers gets a page of their own, and they need not each ask for its log.
+BIG_THREAD = 10_000
+BIG_THREAD_SECONDS = 0.2
 # A huge thread is loaded in steps of this many bytes, between which other requests get their turn.
 STEP_BYTES = 20_000 * RECORD.size
 
@@ -40,7 +43,15 @@ class ThreadIndex:
 
     async def tree(self, post_id: int, *, holding: Collection[int] = ()) -> Tree:
         """Comments in `holding` that the worker has not reached yet are added from the rows, with their parents."""
-        tree = await self._flights.join(post_id, lambda: self._catch_up(post_id))
+        kept = self._kept.get(post_id)
+        if (
+            kept
+            and len(kept.tree.nodes) > BIG_THREAD
+            and time.monotonic() < kept.read_at + BIG_THREAD_SECONDS
+        ):
+            tree = kept.tree
+        else:
+            tree = await self._flights.join(post_id, lambda: self._catch_up(post_id))
         if missing := [(post_id, id_) for id_ in holding if id_ not in tree.nodes]:
             tree.apply((await source.records_by_post(self._stores.db, missing)).get(post_id, b""))
         if _any_detached(tree, holding):

@@ -3,7 +3,7 @@
 import heapq
 import math
 from bisect import bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, count, islice
 from typing import NamedTuple
 
@@ -58,6 +58,7 @@ class TreeView:
         """`forced` comments count whatever their state. `hoisted` ones go first under their parents."""
         self.tree = tree
         self._sort = sort
+        self._key = KEYS[sort]
         self._shift = MODERATOR_SHIFT if moderator else 0
         present = (tree.nodes[id_] for id_ in forced if id_ in tree.nodes)
         self._forced = {node.id: 1 for node in present if not node.own >> self._shift & 1}
@@ -76,31 +77,42 @@ class TreeView:
     def start_of(self, parent: int) -> Place:
         return Place(parent, tuple(self._hoisted.get(parent, ())[:MAX_HOISTED]))
 
-    def replies(self, place: Place) -> Iterator[tuple[Key, Node]]:
+    def replies(self, place: Place) -> Iterator[Node]:
         """The replies after a place that show, or have something below them that does."""
-        for rank, id_ in enumerate(place.hoisted):
-            node = self.tree.nodes.get(id_)
-            if node and node.parent == place.parent and (-math.inf, rank) > place.after and self.weight(node):
-                yield (-math.inf, rank), node
-        key = KEYS[self._sort]
-        ordered = self.tree.replies(place.parent, self._sort)
-        for index in range(bisect_right(ordered, place.after, key=key), len(ordered)):
-            node = ordered[index]
-            if self.weight(node) and node.id not in place.hoisted:
-                yield key(node), node
+        parent, hoisted, after = place
+        in_order = self.tree.replies(parent, self._sort)
+        ordered: Iterable[Node] = in_order
+        if after[0] > -math.inf:
+            ordered = islice(in_order, bisect_right(in_order, after, key=self._key), None)
+        if hoisted:
+            nodes = (
+                self.tree.nodes.get(id_) for rank, id_ in enumerate(hoisted) if (-math.inf, rank) > after
+            )
+            first = [node for node in nodes if node and node.parent == parent]
+            ordered = chain(first, (node for node in ordered if node.id not in hoisted))
+        mask, added = COUNT_MASK << self._shift, self._added
+        return (node for node in ordered if node.weight & mask or node.id in added)
+
+    def past(self, place: Place, node: Node) -> Place:
+        """The place after one of the replies that come from `place`."""
+        parent, hoisted, _ = place
+        return Place(
+            parent, hoisted, (-math.inf, hoisted.index(node.id)) if node.id in hoisted else self._key(node)
+        )
 
 
 class _Siblings(Struct):
     """The replies of one parent, as far as they have been taken."""
 
     place: Place | None
-    rest: Iterator[tuple[Key, Node]]
+    rest: Iterator[Node]
     hidden: int
     level: int
     taken: list[tuple[int, "_Siblings | None"]] = []
     price: int = 0
     branch: list[int] = []  # One number, shared by a branch: how many comments it has had.
-    last_key: Key | None = None
+    last: Node | None = None
+    named: Collection[int] = ()  # Those that were asked for by id, and come before `place`.
 
 
 def walk_from(view: TreeView, place: Place, *, budget: int, depth: int, stub_size: int) -> Choice:
@@ -109,7 +121,7 @@ def walk_from(view: TreeView, place: Place, *, budget: int, depth: int, stub_siz
     if parent is None:
         return Choice([], {})
     from_start = place == view.start_of(place.parent)
-    hidden = view.weight_below(parent) if from_start else sum(view.weight(n) for _, n in view.replies(place))
+    hidden = view.weight_below(parent) if from_start else sum(view.weight(n) for n in view.replies(place))
     return _walk(
         view, _Siblings(place, view.replies(place), hidden, 0), place.parent, 0, budget, depth, stub_size
     )
@@ -129,11 +141,10 @@ def walk_these(
 
     No more than `most` of them are taken, which leaves budget for their replies.
     """
-    key = then.after if then else (0.0, 0)
     named = {node.id for node in siblings}
-    given = [(key, node) for node in siblings if view.weight(node)]
-    later = [pair for pair in view.replies(then) if pair[1].id not in named] if then else []
-    top = _Siblings(then, chain(given, later), sum(view.weight(node) for _, node in chain(given, later)), 0)
+    given = [node for node in siblings if view.weight(node)]
+    later = [node for node in view.replies(then) if node.id not in named] if then else []
+    top = _Siblings(then, chain(given, later), sum(map(view.weight, chain(given, later))), 0, named=named)
     parent = siblings[0].parent if siblings else then.parent if then else 0
     return _walk(view, top, parent, min(len(given), most or budget) or -1, budget, depth, stub_size)
 
@@ -147,11 +158,11 @@ def _walk(
     cuts = {parent: top}
 
     def take(siblings: _Siblings) -> None:
-        pair = next(siblings.rest, None)
-        if pair is None:
+        node = next(siblings.rest, None)
+        if node is None:
             siblings.hidden = 0
             return
-        siblings.last_key, node = pair
+        siblings.last = node
         siblings.hidden -= view.weight(node)
         branch = [0] if siblings is top else siblings.branch
         branch[0] += 1
@@ -182,16 +193,18 @@ def _walk(
         if not offers:
             break
         take(heapq.heappop(offers)[2])
-    stubs = (_stub(id_, siblings, stub_size) for id_, siblings in cuts.items() if siblings.hidden > 0)
+    stubs = (_stub(view, id_, siblings, stub_size) for id_, siblings in cuts.items() if siblings.hidden > 0)
     return Choice(_in_reading_order(top), {stub.parent: stub for stub in stubs if stub.children})
 
 
-def _stub(parent: int, siblings: _Siblings, size: int) -> Stub:
-    place = siblings.place
+def _stub(view: TreeView, parent: int, siblings: _Siblings, size: int) -> Stub:
+    def past(node: Node | None) -> Place | None:
+        place = siblings.place
+        return view.past(place, node) if place and node and node.id not in siblings.named else place
+
     hidden = list(islice(siblings.rest, size + 1))
-    after = place._replace(after=hidden[size - 1][0]) if place and len(hidden) > size else None
-    start = place._replace(after=siblings.last_key) if place and siblings.last_key else place
-    return Stub(parent, siblings.hidden, [node.id for _, node in hidden[:size]], after, start)
+    after = past(hidden[size - 1]) if len(hidden) > size else None
+    return Stub(parent, siblings.hidden, [node.id for node in hidden[:size]], after, past(siblings.last))
 
 
 def _in_reading_order(top: _Siblings) -> list[tuple[int, int]]:
