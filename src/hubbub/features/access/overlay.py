@@ -39,31 +39,42 @@ class Scope(NamedTuple):
 
 NO_SCOPE = Scope()
 
-# Each request's post ids are a stretch of one array. A downvote comes back as a negative id.
-_IN_SCOPE = """
-    account_id = a.id AND post_id = ANY (($1::bigint[])[r.first:r.last]) AND comment_id <= r.top
-"""
-_ITEM_ID = "CASE comment_id WHEN 0 THEN post_id ELSE comment_id END"
-_MARKS = f"""
-    ARRAY(SELECT {_ITEM_ID} * direction FROM votes WHERE {_IN_SCOPE} AND direction <> 0),
-    ARRAY(SELECT {_ITEM_ID} FROM saves WHERE {_IN_SCOPE})
-"""
-_REQUESTS = "$2::int[], $3::int[], $4::bigint[], $5::bigint[]"
-_ACCOUNT = "JOIN accounts a ON a.id = r.account_id AND on_shards_of(a.id, $5::bigint[])"
+
+def _marks_sql(post_ids: str) -> str:
+    """Each request's post ids are a stretch of one array. A downvote comes back as a negative id."""
+    item_id = "CASE comment_id WHEN 0 THEN post_id ELSE comment_id END"
+    in_scope = f"""
+        account_id = a.id AND post_id = ANY (({post_ids}::bigint[])[r.first:r.last]) AND comment_id <= r.top
+    """
+    return f"""
+        ARRAY(SELECT {item_id} * direction FROM votes WHERE {in_scope} AND direction <> 0),
+        ARRAY(SELECT {item_id} FROM saves WHERE {in_scope})
+    """
+
+
+_ACCOUNT = "JOIN accounts a ON a.id = r.account_id AND on_shards_of(a.id, $1::bigint[])"
+_LOGIN = f"{_ACCOUNT} JOIN sessions s ON s.account_id = a.id AND s.token_hash = r.token_hash"
+_STANDING = "r.n, a.version, a.unread, a.uncached_until > now()"
 _READ_MARKS = f"""
-    SELECT r.n, {_MARKS} FROM unnest({_REQUESTS}) WITH ORDINALITY AS r (first, last, top, account_id, n) {_ACCOUNT}
+    SELECT r.n, {_marks_sql("$2")} FROM unnest($1::bigint[], $3::int[], $4::int[], $5::bigint[])
+        WITH ORDINALITY AS r (account_id, first, last, top, n)
+    {_ACCOUNT}
 """
 _READ_LOGINS = f"""
-    SELECT r.n, a.version, a.unread, a.uncached_until > now(),
+    SELECT {_STANDING},
         ARRAY(
             SELECT ARRAY[post_id, comment_id] FROM fresh_items
             WHERE r.reading AND account_id = a.id AND expires_at > now()
         ),
-        {_MARKS}
-    FROM unnest({_REQUESTS}, $6::bytea[], $7::bool[])
-        WITH ORDINALITY AS r (first, last, top, account_id, token_hash, reading, n)
-    {_ACCOUNT}
-    JOIN sessions s ON s.account_id = a.id AND s.token_hash = r.token_hash
+        {_marks_sql("$4")}
+    FROM unnest($1::bigint[], $2::bytea[], $3::bool[], $5::int[], $6::int[], $7::bigint[])
+        WITH ORDINALITY AS r (account_id, token_hash, reading, first, last, top, n)
+    {_LOGIN}
+"""
+# The same for a batch that holds only writes, at half the cost.
+_READ_WRITERS = f"""
+    SELECT {_STANDING}, NULL, NULL, NULL
+    FROM unnest($1::bigint[], $2::bytea[]) WITH ORDINALITY AS r (account_id, token_hash, n) {_LOGIN}
 """
 
 
@@ -81,14 +92,14 @@ class Overlays:
     ) -> list[tuple[Viewer, Marks] | None]:
         account_ids = [credential[0] for credential, _ in asks]
         viewers = [self._viewers.get(account_id) for account_id in account_ids]
+        hashes = [credential[1] for credential, _ in asks]
+        reading = [scope is not None for _, scope in asks]
         async with self._db.connection() as conn:
-            rows = await conn.fetch(
-                _READ_LOGINS,
-                *_scope_arrays([scope or NO_SCOPE for _, scope in asks]),
-                account_ids,
-                [credential[1] for credential, _ in asks],
-                [scope is not None for _, scope in asks],
-            )
+            if any(reading):
+                scopes = _scope_arrays([scope or NO_SCOPE for _, scope in asks])
+                rows = await conn.fetch(_READ_LOGINS, account_ids, hashes, reading, *scopes)
+            else:
+                rows = await conn.fetch(_READ_WRITERS, account_ids, hashes)
             stale = [row[0] - 1 for row in rows if not (v := viewers[row[0] - 1]) or v.version != row[1]]
             if stale:
                 loaded = await standing.load_viewers(conn, [account_ids[i] for i in stale])
@@ -100,13 +111,13 @@ class Overlays:
         for n, _, unread, uncached, fresh, votes, saves in rows:
             if viewer := viewers[n - 1]:
                 if unread or uncached or fresh:
-                    viewer = replace(viewer, unread=unread, uncached=uncached, fresh=fresh)
-                answers[n - 1] = (viewer, _marks(votes, saves))
+                    viewer = replace(viewer, unread=unread, uncached=uncached, fresh=fresh or ())
+                answers[n - 1] = (viewer, _marks(votes, saves) if votes or saves else NO_MARKS)
         return answers
 
     async def _read_marks(self, asks: list[tuple[int, Scope]]) -> list[Marks]:
         rows = await self._db.fetch(
-            _READ_MARKS, *_scope_arrays([scope for _, scope in asks]), [account_id for account_id, _ in asks]
+            _READ_MARKS, [account_id for account_id, _ in asks], *_scope_arrays([scope for _, scope in asks])
         )
         answers = [NO_MARKS] * len(asks)
         for n, votes, saves in rows:
@@ -136,8 +147,6 @@ def _scope_arrays(scopes: list[Scope]) -> tuple[list[int], list[int], list[int],
 
 
 def _marks(votes: list[int], saves: list[int]) -> Marks:
-    if not votes and not saves:
-        return NO_MARKS
     marks = {abs(vote): UPVOTED if vote > 0 else DOWNVOTED for vote in votes}
     for item_id in saves:
         marks[item_id] = marks.get(item_id, 0) | SAVED
