@@ -20,7 +20,7 @@ class ReusedDatabases:
 
     def __init__(self, url):
         self._server_url = url
-        self._nodes = run(_citus_nodes(url))
+        self.nodes = run(_citus_nodes(url))
         self._made = set()
         self._seeds = {}  # By database, the rows that the migrations put in each table.
         self._idle = []
@@ -48,10 +48,10 @@ class ReusedDatabases:
         return name
 
     def add_citus(self, name):
-        for node in self._nodes:
+        for node in self.nodes:
             sql(self.url(name, node), "CREATE EXTENSION citus")
             sql(self.url(name, node), f"ALTER DATABASE {name} SET citus.shard_count = {SHARDS}")
-        for node in self._nodes:
+        for node in self.nodes:
             function = "citus_add_node" if node["groupid"] else "citus_set_coordinator_host"
             sql(self.url(name), f"SELECT {function}($1, $2)", node["nodename"], node["nodeport"])
 
@@ -77,7 +77,7 @@ class ReusedDatabases:
 
     def _on_every_node(self, statement):
         given = urlsplit(self._server_url).path.lstrip("/")
-        for node in self._nodes or [None]:
+        for node in self.nodes or [None]:
             sql(self.url(given, node), statement)
 
 

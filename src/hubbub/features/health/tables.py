@@ -8,6 +8,7 @@ from msgspec import Struct
 from hubbub.features.health.models import Cursor, Stretch
 from hubbub.infra.postgres import Connection, Database, Row
 from hubbub.infra.postgres.replica import LONGEST_WAIT_SECONDS
+from hubbub.infra.postgres.snapshots import steady_rows
 from hubbub.infra.stores import Stores
 
 
@@ -45,7 +46,7 @@ class TableCheck(Struct, frozen=True):
         query = self.differences.format(
             stretch=f"(SELECT * {beyond} AND ({key}) <= ({_parameters(1 + width, width)})) t"
         )
-        rows = await db.fetch(query, *after, *last)
+        rows = await steady_rows(db, query, *after, *last)
         return Stretch(
             size,
             last if size == self.rows_at_once else None,
@@ -57,7 +58,7 @@ class TableCheck(Struct, frozen=True):
         async with stores.db.transaction() as conn:
             # Two repairs at once would each add the same difference.
             await conn.execute("SELECT pg_advisory_xact_lock(hashtext('repair'))")
-            if rows := await conn.fetch(query, *bounds):
+            if rows := await steady_rows(conn, query, *bounds):
                 await self.mend(stores, conn, rows)
 
 

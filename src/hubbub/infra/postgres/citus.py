@@ -8,6 +8,7 @@ from hubbub.infra.postgres.scripts import Session, run_script
 
 _ADDITIONS = Path(__file__).with_name("citus.sql")
 _INSTALLED = "FROM pg_extension WHERE extname = 'citus'"
+IS_INSTALLED = f"SELECT true {_INSTALLED}"
 # A session's settings stay on the coordinator, so the nodes take these from the role.
 _NODE_SETTINGS = {"enable_seqscan": "off", "random_page_cost": "1.1", "jit": "off"}
 
@@ -15,12 +16,14 @@ _NODE_SETTINGS = {"enable_seqscan": "off", "random_page_cost": "1.1", "jit": "of
 async def adapt_session(connection: Session) -> None:
     """Citus chooses shards from a statement's values, so it cannot always use a generic plan.
 
-    Left alone, it would also run updates that span shards one at a time, where locks on rows are enough.
+    Left alone, it would also run updates that span shards one at a time, where locks on rows are enough,
+    and hide shards from the catalog, which makes each of asyncpg's look-ups of a type take half a second.
     """
     await connection.execute(
         f"""
         SELECT set_config('plan_cache_mode', 'auto', false),
-            set_config('citus.all_modifications_commutative', 'on', false)
+            set_config('citus.all_modifications_commutative', 'on', false),
+            set_config('citus.override_table_visibility', 'off', false)
         {_INSTALLED}
         """
     )
@@ -34,7 +37,7 @@ async def use_one_connection_a_node(connection: Session) -> None:
 
 
 async def is_installed(connection: Session) -> bool:
-    return bool(await connection.fetchval(f"SELECT true {_INSTALLED}"))
+    return bool(await connection.fetchval(IS_INSTALLED))
 
 
 async def distribute(connection: Session, functions: Collection[str]) -> None:

@@ -33,11 +33,10 @@ BEGIN
         unasked := array_remove(unasked, node);
         awaited := NULL;
         LOOP
-            -- Naming one account sends the whole statement to that account's node.
+            -- Naming one account sends the whole statement to that account's node, if it names no other table.
             SELECT ARRAY(
                 SELECT gid FROM pg_prepared_xact()
-                WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
-                    AND starts_with(gid, 'citus_') AND (awaited IS NULL OR gid = ANY (awaited))
+                WHERE starts_with(gid, 'citus_') AND (awaited IS NULL OR gid = ANY (awaited))
             ) INTO awaited FROM (SELECT count(*) FROM accounts WHERE id = probe) AS routed;
             EXIT WHEN awaited = '{}';
             PERFORM pg_sleep(0.002);
