@@ -105,10 +105,14 @@ async def test_hot_statements_reach_only_the_shards_that_they_need(cluster, worl
         await adapt(conn)
         await conn.execute("SET citus.log_remote_commands = on")
 
-    monkeypatch.setattr(asyncpg.Connection, "_process_log_message", lambda _, notice, __: sent.append(notice["M"]))
+    monkeypatch.setattr(
+        asyncpg.Connection, "_process_log_message", lambda _, notice, __: sent.append(notice["M"])
+    )
     adapt = citus.adapt_session
     monkeypatch.setattr(citus, "adapt_session", logging)
-    db = world.stores.db = await type(world.db).connect(world.stores.settings.database_url, statement_seconds=30)
+    db = world.stores.db = await type(world.db).connect(
+        world.stores.settings.database_url, statement_seconds=30
+    )
 
     async def shards(table, work):
         sent.clear()
