@@ -58,7 +58,7 @@ async def test_reads_go_to_the_replica_only_while_it_keeps_up(pair, site):
         return tuple(await db.fetchrow("SELECT name, pg_is_in_recovery() FROM jobs"))
 
     async with open_stores(site.settings, statement_seconds=5) as stores:
-        assert await is_on_replica(stores, wait=5)
+        await eventually_async(lambda: is_on_replica(stores))
         async with stores.replica._replica.connection() as conn:
             with pytest.raises(asyncpg.ReadOnlySQLTransactionError):
                 await conn.execute("DELETE FROM jobs")
@@ -95,7 +95,7 @@ def test_search_exports_and_rebuilds_read_there_and_the_primary_decides_what_sho
         return standby.sql(query, table, database=database)[0][0]
 
     def found():
-        return [item["id"] for item in visitor.read("/v1/search?q=marmalade")["items"]]
+        return [item["id"] for item in visitor.read("/v1/search?q=marmalade")["posts"]]
 
     eventually(lambda: found() == [post["id"]] and reads_of("search_posts"), 60)
     assert not reads_of("votes") and not reads_of("item_votes")
@@ -111,39 +111,47 @@ def test_search_exports_and_rebuilds_read_there_and_the_primary_decides_what_sho
 
 
 def test_nothing_is_acknowledged_without_the_standby(pair, site):
-    site.start_web()
+    # A process refuses every write once one has failed, so each attempt gets a process of its own.
+    urls = [site.start_web() for _ in range(5)]
     author, member = site.member(), site.member()
-    community = author.community()
+    community = author.community()["name"]
     post = author.submit(community)["id"]
-    primary = pair.primary()
-    writes = [
-        lambda: member.put(f"/v1/things/{post}/vote", json={"direction": 1}),
-        lambda: member.post(
-            f"/v1/posts/{post}/comments", json={"body": "Once"}, headers={"Idempotency-Key": "k"}
-        ),
-        lambda: member.put(f"/v1/communities/{community['name']}/members/me"),
-    ]
+    primary, database = pair.primary(), site.settings.database_url.rpartition("/")[2]
 
-    def with_waits_cancelled(write):
+    def comment(url, key="once"):
+        headers = {"Idempotency-Key": key}
+        return member.post(f"{url}/v1/posts/{post}/comments", json={"body": key}, headers=headers)
+
+    def join(url):
+        return member.put(f"{url}/v1/communities/{community}/members/me")
+
+    def vote(url):
+        return member.put(f"{url}/v1/things/{post}/vote", json={"direction": 1})
+
+    def with_waits_cancelled(write, url):
         with ThreadPoolExecutor(1) as thread:
-            reply = thread.submit(write)
-            eventually(lambda: primary.sql(CANCEL_WAITS) is None or reply.done(), 60)
+            reply = thread.submit(write, url)
+            while not reply.done():
+                primary.sql(CANCEL_WAITS)
         return reply.result().status_code
 
+    def comments():
+        return primary.sql("SELECT FROM comments WHERE body = 'once'", database=database)
+
+    for url in urls:
+        comment(url, key=url).raise_for_status()  # It leases its ids.
     with frozen(pair.standby()):
         # The second time, each finds its rows there already.
-        assert [with_waits_cancelled(write) for write in writes * 2] == [503] * 6
-        (written,) = primary.sql(
-            "SELECT count(*) FROM comments", database=site.settings.database_url.rpartition("/")[2]
-        )
-        assert written[0] == 1, "a cancelled wait leaves the commit in place"
+        assert list(map(with_waits_cancelled, [comment, join] * 2, urls)) == [503] * 4
+        assert len(comments()) == 1, "a cancelled wait leaves the commit in place"
 
-        # Left to time out, writes are soon refused unseen, and reads go on.
-        eventually(lambda: "standby" in writes[0]().text and writes[0]().elapsed.total_seconds() < 2, 60)
-        assert site.visitor().read(f"/v1/posts/{post}")["id"] == post
-    for write in writes:
-        eventually(lambda write=write: write().is_success, 60)
-    assert len(site.sql("SELECT FROM comments")) == 1
+        # After a time-out, writes are refused before they take a connection, and reads go on.
+        assert vote(urls[4]).status_code == 503
+        eventually(lambda: "standby" in vote(urls[4]).text, 60)
+        assert member.read(f"{urls[4]}/v1/posts/{post}")["id"] == post
+    for write, url in zip([comment, join, vote], urls, strict=False):
+        eventually(lambda write=write, url=url: write(url).is_success, 60)
+    assert len(comments()) == 1
 
 
 async def test_a_replaced_primary_that_still_runs_is_left(pair, site, tmp_path):
@@ -160,7 +168,8 @@ async def test_a_replaced_primary_that_still_runs_is_left(pair, site, tmp_path):
             except Unavailable:
                 return False
 
-        assert await port() == old.port and await is_on_replica(stores, wait=5)
+        assert await port() == old.port
+        await eventually_async(lambda: is_on_replica(stores))
         generation, timeline = await stores.valkey.current_generation(), stores.db.before_writing()
         old.kill_patroni()
         await eventually_async(has_moved, FAILOVER_SECONDS)

@@ -103,7 +103,7 @@ def test_listings_stay_right_while_their_slot_moves(cluster, site):
         posts.insert(0, author.submit(community)["id"])
 
     def is_listed():
-        listed = visitor.read(f"/v1/communities/{community['name']}/posts?sort=new")["items"]
+        listed = visitor.read(f"/v1/communities/{community['name']}/posts?sort=new")["posts"]
         return [post["id"] for post in listed] == posts
 
     post_one_more()

@@ -49,8 +49,6 @@ class Rig:
             self.serve.announced()
             self._postgres, self._valkey = postgres.Postgres(settings), valkey.Valkey(settings)
             self.settings = replace(settings, database_url=self._postgres.url, valkey_url=self._valkey.url)
-            # The recount would mend, and so hide, what a fault broke.
-            self.sql("INSERT INTO jobs (name, started_at) VALUES ('recount', now() + interval '1 year')")
             self._populate(members)
         except BaseException:
             self.serve.stop()
@@ -67,6 +65,8 @@ class Rig:
         self.serve = Serve(self.folder, port=self.port, env=self.env, workers=WEB_PROCESSES)
 
     def _populate(self, members):
+        # The recount would mend, and so hide, what a fault broke.
+        self.sql("INSERT INTO jobs (name, started_at) VALUES ('recount', now() + interval '1 year')")
         first, *self.logins = in_world(self, lambda world: world.logins(members + 1))
         self.moderator = Client(self.serve.url, *first)
         self.communities = [self.moderator.community()["name"] for _ in range(COMMUNITIES)]
