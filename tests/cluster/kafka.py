@@ -1,21 +1,15 @@
 """A real Kafka broker in KRaft mode on loopback, from Apache's own artifacts."""
 
 import base64
-import fcntl
 import shutil
-import socket
 import subprocess
-import tempfile
-import time
 import uuid
 from pathlib import Path
 
-from hubbub.infra.settings import Settings
-from tests.support.commands import free_port
+from tests.cluster.parts import Part, listens, spare_port
+from tests.support.installing import Missing, installed
 
 VERSION = "4.4.0"
-START_SECONDS = 120
-STOP_SECONDS = 30
 
 POM = f"""
 <project>
@@ -44,83 +38,46 @@ JAVA_OPTIONS = [
 
 def program(name, package):
     if not (path := shutil.which(name)):
-        raise RuntimeError(f"Kafka needs `{name}`, which is not on the PATH. On Debian, install {package}.")
+        raise Missing(f"Kafka needs `{name}`, which is not on the PATH. On Debian, install {package}.")
     return path
-
-
-def install():
-    """The folder of the broker's jars, downloaded on first use."""
-    cache = Settings.from_env().cache
-    jars = cache / f"kafka-{VERSION}"
-    cache.mkdir(parents=True, exist_ok=True)
-    with (cache / "kafka.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not jars.exists():
-            with tempfile.TemporaryDirectory(dir=cache) as scratch:
-                Path(scratch, "pom.xml").write_text(POM)
-                maven = [program("mvn", "maven"), "--batch-mode", "--quiet", COPY_JARS]
-                run([*maven, "-DoutputDirectory=jars", "-DincludeScope=runtime"], "download Kafka", scratch)
-                Path(scratch, "jars").rename(jars)
-    return jars
 
 
 def run(command, purpose, folder):
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if done.returncode:
-        raise RuntimeError(f"Could not {purpose}:\n{done.stdout}{done.stderr}")
+        raise Missing(f"Could not {purpose}:\n{done.stdout}{done.stderr}")
 
 
-class Kafka:
+def download(folder):
+    maven = [program("mvn", "maven"), "--batch-mode", "--quiet", COPY_JARS]
+    folder.mkdir()
+    (folder / "pom.xml").write_text(POM)
+    run([*maven, "-DoutputDirectory=.", "-DincludeScope=runtime"], "download Kafka", folder)
+
+
+class Kafka(Part):
     def __init__(self, folder: Path):
-        self.folder = Path(folder).resolve()
-        self.port, self.controller_port = free_port(), free_port()
+        super().__init__(folder.resolve())
+        self.port, self.controller_port = spare_port(), spare_port()
         self.address = f"127.0.0.1:{self.port}"
-        self.env = {"HUBBUB_KAFKA_BROKERS": self.address}
-        self.process = None
 
-    def start(self):
-        """Returns once it takes connections. After `stop` or `kill`, it has the same ports and data."""
-        java = [program("java", "openjdk-17-jre-headless"), *JAVA_OPTIONS, "-cp", f"{install()}/*"]
-        self.folder.mkdir(parents=True, exist_ok=True)
-        config, log = self.folder / "server.properties", self.folder / "kafka.log"
+    @property
+    def env(self):
+        return {"HUBBUB_KAFKA_BROKERS": self.address}
+
+    def command(self):
+        java = [program("java", "openjdk-17-jre-headless"), *JAVA_OPTIONS]
+        java += ["-cp", f"{installed(f'kafka-{VERSION}-jars', download)}/*"]
+        config = self.folder / "server.properties"
         config.write_text("".join(f"{name}={value}\n" for name, value in self._config().items()))
         if not (self.folder / "data/meta.properties").exists():
             cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
             storage = ["kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}", "--config", config]
             run([*java, *storage], "format Kafka's storage (it needs Java 17 or later)", self.folder)
-        with log.open("ab") as output:
-            self.process = subprocess.Popen(
-                [*java, "kafka.Kafka", config],
-                cwd=self.folder,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-            )
-        deadline = time.monotonic() + START_SECONDS
-        while not self._listens():
-            if self.process.poll() is not None or time.monotonic() > deadline:
-                self.kill()
-                raise RuntimeError(f"Kafka did not start:\n{log.read_text()[-3000:]}")
-            time.sleep(0.2)
-        return self
+        return [*java, "kafka.Kafka", config]
 
-    def stop(self):
-        if self.process:
-            self.process.terminate()
-            try:
-                self.process.wait(STOP_SECONDS)
-            except subprocess.TimeoutExpired:
-                self.kill()
-
-    def kill(self):
-        if self.process:
-            self.process.kill()
-            self.process.wait()
-
-    def _listens(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+    def is_ready(self):
+        return listens(self.port)
 
     def _config(self):
         controller = f"127.0.0.1:{self.controller_port}"

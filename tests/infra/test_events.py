@@ -1,16 +1,19 @@
 """The runner, dead letters and the scheduler."""
 
 import asyncio
-from contextlib import asynccontextmanager
 
 import pytest
 
 from hubbub.core.errors import Unavailable
-from hubbub.infra.events import Consumer, Job, dead_letters, emit, runner
+from hubbub.features.things.models import WRITTEN
+from hubbub.infra.events import Consumer, Job, dead_letters, emit, partition_of, runner, sharing
+from hubbub.infra.events.models import ALL_PARTS
 from hubbub.infra.events.scheduler import run_jobs
 from hubbub.infra.postgres.database import POOL_SIZE
 from hubbub.infra.stores import open_stores
+from hubbub.runtime.worker import all_consumers
 from tests.support import eventually_async
+from tests.support.ticks import check_that_the_flood_waited, flood, note, running, seen, send
 from tests.support.world import in_world
 
 
@@ -18,36 +21,6 @@ from tests.support.world import in_world
 def _impatient(monkeypatch):
     monkeypatch.setattr(runner, "FIRST_RETRY_SECONDS", 0.001)
     monkeypatch.setattr(runner, "OUTAGE_SECONDS", 0.01)
-
-
-@asynccontextmanager
-async def running(*coroutines):
-    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
-    try:
-        yield
-        assert not any(task.done() for task in tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-
-
-async def send(stores, numbers, queues=("one",)):
-    async with stores.db.transaction() as conn:
-        await conn.execute("CREATE TABLE IF NOT EXISTS seen (n bigint)")
-        await conn.execute(
-            "INSERT INTO routes SELECT 'tick', unnest($1::text[]) ON CONFLICT DO NOTHING", queues
-        )
-        await emit(conn, "tick", [(n,) for n in numbers])
-
-
-async def note(batch):
-    await batch.conn.execute("INSERT INTO seen SELECT unnest($1::bigint[])", [n for (n,) in batch.of("tick")])
-
-
-async def seen(stores):
-    await eventually_async(lambda: stores.db.fetchval("SELECT count(*) = 0 FROM outbox"))
-    return sorted(n for (n,) in await stores.db.fetch("SELECT n FROM seen"))
 
 
 @pytest.mark.parametrize("error", [ValueError("unlucky"), FileNotFoundError("unlucky")])
@@ -126,6 +99,83 @@ async def test_two_workers_handle_each_event_once(stores):
     async with open_stores(stores.settings) as other:
         await asyncio.gather(runner.drain(stores, consumers), runner.drain(other, consumers))
     assert await seen(stores) == list(range(5000))
+
+
+async def test_workers_divide_a_queue_and_take_over_from_one_that_stops(stores, monkeypatch):
+    monkeypatch.setattr(sharing, "BEAT_SECONDS", 0.02)
+    handled = [set(), set()]
+
+    def worker(number):
+        async def record(batch):
+            handled[number].update(partition_of(n) for (n,) in batch.of("tick"))
+            await note(batch)
+
+        consumers = [Consumer("one", record, pace=0)]
+        transport = sharing.SharedOutbox(stores, consumers)
+        return (
+            transport,
+            consumers[0],
+            running(transport.run(), runner.run_consumers(stores, consumers, transport)),
+        )
+
+    (first, consumer, run_first), (second, _, run_second) = worker(0), worker(1)
+    whole = Consumer("one", note, undivided=True)
+
+    async def divided():
+        return len(first.parts(consumer)) == len(second.parts(consumer)) == 4
+
+    # A worker that was killed, and one that runs another queue, get no share.
+    await stores.db.execute(
+        "INSERT INTO workers VALUES (1, now() - interval '5 s', '{one}'), (2, now(), '{other}')"
+    )
+    async with run_first:
+        async with run_second:
+            await eventually_async(divided)
+            assert sorted([first.parts(whole), second.parts(whole)]) == [(), ALL_PARTS]
+            await send(stores, range(80))
+            assert await seen(stores) == list(range(80))
+            assert len(handled[0]) == len(handled[1]) == 4 and handled[0].isdisjoint(handled[1])
+        await send(stores, range(80, 160))
+        assert await seen(stores) == list(range(160))
+
+
+async def test_a_flood_about_one_thing_waits_behind_the_others(stores):
+    consumer, batches = await flood(stores)
+    await runner.drain(stores, [consumer])
+    await check_that_the_flood_waited(stores, batches)
+
+
+async def test_a_flooded_thread_is_screened_after_a_quiet_one(world):
+    community, author = await world.community()
+    hot, quiet = await world.post(author, community), await world.post(author, community)
+    await world.work()
+    ids = await world.old_comments(hot.post_id, [None] * 1500)
+    async with world.db.transaction() as conn:
+        await conn.execute("UPDATE comments SET screened = 0")
+        await emit(conn, WRITTEN, [(hot.post_id, id_) for id_ in ids])
+    await world.comment(author, quiet)
+    (screening,) = (each for each in all_consumers() if each.queue == "screening")
+    passed, count = 0, "SELECT count(*) FROM comments WHERE post_id = $1 AND screened > 0"
+    while not await world.db.fetchval(count, quiet.post_id):
+        passed = await world.db.fetchval(count, hot.post_id)
+        assert await runner.run_batch(world.stores, screening)
+    assert passed <= 300
+    await world.work("screening")
+    assert await world.db.fetchval(count, hot.post_id) == 1500
+
+
+def test_events_left_in_kafka_stop_no_worker_and_are_left_out_of_no_backup(new_site, tmp_path):
+    site = new_site(web=False, worker=False)
+    site.sql(
+        "INSERT INTO outbox (queue, lane, part, topic, size, events, kafka_topic, kafka_offset) "
+        "VALUES ('screening', 0, 1, 'thing_written', 3, '{{1}}', 'elsewhere', 0)"
+    )
+    site.start_worker()
+    site.worker.wait_until(lambda: "hubbub kafka recall" in site.worker.output)
+    refused = site.cli("backup", tmp_path / "site.zip", check=False)
+    assert refused.returncode == 1 and "still in Kafka" in refused.stderr
+    assert "Given up: 3." in site.cli("kafka", "abandon", "--yes").stdout
+    site.settle()
 
 
 async def test_a_job_that_throws_runs_again_and_its_failure_shows(stores):

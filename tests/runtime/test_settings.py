@@ -61,12 +61,29 @@ def test_case_and_stray_spaces_change_nothing():
         ("DATABASE_REPLICA_URL", "postgresql://me:hunter2@one,/site"),
         ("TRUSTED_PROXIES", "my-proxy"),
         ("MEDIA_URL", "/srv/media"),
+        ("KAFKA_BROKERS", "kafka1"),
+        ("KAFKA_BROKERS", "kafka1:9092,kafka2:99999"),
+        ("KAFKA_BROKERS", "kafka://me:hunter2@kafka1:9092"),
+        ("KAFKA_BROKERS", ","),
     ],
 )
 def test_a_wrong_value_is_named_without_its_password(name, value):
     with pytest.raises(SettingError, match=f"^HUBBUB_{name} ") as refusal:
         Settings.from_env({f"HUBBUB_{name}": value})
     assert "hunter2" not in str(refusal.value)
+
+
+def test_kafka_brokers_need_the_optional_client(monkeypatch):
+    typed = {"HUBBUB_KAFKA_BROKERS": "Kafka1:9092 , [::1]:9093,"}
+    assert Settings.from_env(typed).kafka_brokers == ("kafka1:9092", "[::1]:9093")
+    monkeypatch.setitem(sys.modules, "aiokafka", None)
+    with pytest.raises(SettingError, match=r'pip install "\.\[kafka\]"'):
+        Settings.from_env(typed)
+
+
+def test_a_site_without_kafka_does_not_import_its_client():
+    program = "import sys, hubbub.runtime.webapp, hubbub.runtime.worker as w; w.all_consumers(); print(*sys.modules)"
+    assert "aiokafka" not in subprocess.check_output([sys.executable, "-c", program], text=True)
 
 
 @examples(derandomize=True, max_examples=300, deadline=None)

@@ -1,7 +1,9 @@
 """Everything an operator can set, read from `HUBBUB_*` environment variables."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
+from importlib.util import find_spec
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
@@ -50,6 +52,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     valkey_url: str | None = None
     media_url: str | None = None
     smtp_url: str | None = None
+    kafka_brokers: tuple[str, ...] = ()
     trusted_proxies: tuple[Network, ...] = LOOPBACK
     signup: Signup = "open"
     rate_limits: bool = True
@@ -175,6 +178,18 @@ def _networks(text: str) -> tuple[Network, ...]:
         raise ValueError(f"must list addresses or networks such as 10.0.0.0/8, or be none: {error}") from None
 
 
+def _brokers(text: str) -> tuple[str, ...]:
+    if text.lower() == "none":
+        return ()
+    brokers = tuple(text.lower().replace(",", " ").split())
+    found = [re.fullmatch(r"(?:[\w.-]+|\[[\da-f:.]+\]):(\d{1,5})", each, re.ASCII) for each in brokers]
+    if not found or not all(match and 0 < int(match[1]) < 2**16 for match in found):
+        raise ValueError("must list hosts with their ports, such as kafka1:9092,kafka2:9092")
+    if not find_spec("aiokafka"):
+        raise ValueError('needs the Kafka client. In Hubbub\'s folder, run pip install ".[kafka]"')
+    return brokers
+
+
 def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ValueError(f"must be a whole number of 1 or more, not {text!r}")
@@ -190,6 +205,7 @@ _PARSERS: dict[str, Callable[[str], object]] = {
     "valkey_url": _valkey_url,
     "media_url": _url("s3"),
     "smtp_url": _url("smtp", "smtps"),
+    "kafka_brokers": _brokers,
     "trusted_proxies": _networks,
     "signup": _one_of(*get_args(Signup)),
     "rate_limits": lambda text: _one_of("on", "off")(text) == "on",

@@ -1,7 +1,8 @@
 """Taking a backup of a live site."""
 
 import asyncio
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from hubbub.core.errors import NotFound, Problem
 from hubbub.features.backup import archive, catalog
 from hubbub.features.backup.progress import Advance, Step, silent
 from hubbub.features.media.models import SIZES, storage_key
+from hubbub.infra.events import receipts
+from hubbub.infra.events.outbox import RELAYED
 from hubbub.infra.postgres.migrate import Session, applied_in
 from hubbub.infra.storage import Storage
 from hubbub.infra.stores import Stores
@@ -47,7 +50,7 @@ async def save(stores: Stores, file: Path, step: Step = silent, reserve: int = R
                 await media.copy(uploads - media.tried, silent("", 0))
                 lost = sorted(uploads & media.missing)
                 if not await _any_discarded(stores, lost):
-                    writer.finish(await _copy_tables(conn, writer, step))
+                    writer.finish(await _copy_tables(stores, conn, writer, step))
                     return Saved(len(uploads) - len(lost), lost)
                 await conn.execute("ROLLBACK")
             raise Problem("Uploads are being erased faster than they can be copied. Try again in a while.")
@@ -58,12 +61,16 @@ async def _any_discarded(stores: Stores, ids: list[int]) -> bool:
     return bool(ids) and await stores.db.fetchval(query, ids) < len(ids)
 
 
-async def _copy_tables(conn: Session, writer: archive.Writer, step: Step) -> archive.Manifest:
+async def _copy_tables(stores: Stores, conn: Session, writer: archive.Writer, step: Step) -> archive.Manifest:
     tables = await catalog.columns(conn)
     advance = step("Copying the database", sum([await catalog.estimated_rows(conn, t) for t in tables]))
     for table, columns in tables.items():
         with writer.entry(archive.table_entry(table), compress=True) as write:
-            await _copy_table(conn, table, columns, write, advance)
+            copy = partial(_copy_rows, conn, columns, write, advance)
+            if table == "outbox" and "lane" in columns:
+                await _copy_waiting_events(stores, conn, copy)
+            else:
+                await copy(catalog.quoted(table))
     return archive.Manifest(
         format=archive.FORMAT,
         taken_at=await conn.fetchval("SELECT now()"),
@@ -73,15 +80,30 @@ async def _copy_tables(conn: Session, writer: archive.Writer, step: Step) -> arc
     )
 
 
-async def _copy_table(
-    conn: Session, table: str, columns: list[str], write: Callable[[bytes], None], advance: Advance
+async def _copy_waiting_events(stores: Stores, conn: Session, copy: Callable[..., Awaitable[None]]) -> None:
+    """Those that were in Kafka are saved as ordinary rows, so that a restore needs no broker."""
+    await copy(f"outbox WHERE lane <> {RELAYED}")
+    async for found in receipts.with_events(stores, conn):
+        rows = [row for _, row in found if row]
+        if len(rows) < len(found):
+            raise Problem(receipts.MISSING)
+        await copy(f"({receipts.GIVEN_ROWS}) AS outbox", *receipts.arguments(rows))
+
+
+async def _copy_rows(
+    conn: Session,
+    columns: list[str],
+    write: Callable[[bytes], None],
+    advance: Advance,
+    source: str,
+    *args: object,
 ) -> None:
     async def take(chunk: bytes) -> None:
         write(chunk)
         advance(chunk.count(b"\n"))
 
-    query = f"SELECT {', '.join(map(catalog.quoted, columns))} FROM {catalog.quoted(table)}"
-    await conn.copy_from_query(query, output=take)
+    query = f"SELECT {', '.join(map(catalog.quoted, columns))} FROM {source}"
+    await conn.copy_from_query(query, *args, output=take)
 
 
 class _MediaCopier:

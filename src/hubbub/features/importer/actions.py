@@ -14,7 +14,7 @@ from hubbub.features.importer.destinations import Destinations
 from hubbub.features.importer.models import MOST_NAMED, Meter, Options, Outcome, Record, Report, Source
 from hubbub.features.importer.sorter import Sorter, open_sorter
 from hubbub.features.importer.writer import BatchWriter
-from hubbub.infra.events import Consumer
+from hubbub.infra.events import Consumer, outbox
 from hubbub.infra.events.runner import POLL_SECONDS, run_batch
 from hubbub.infra.stores import Stores
 
@@ -112,18 +112,9 @@ async def _write(stores: Stores, records: list[Record], destinations: Destinatio
 async def _catch_up(stores: Stores, consumers: Sequence[Consumer]) -> None:
     """Handles the events that exist now. On a busy site, the queues themselves would never be empty."""
     by_queue = {consumer.queue: consumer for consumer in consumers}
-    newest = await stores.db.fetchval(
-        "SELECT max(id) FROM outbox WHERE queue = ANY ($1::text[])", list(by_queue)
-    )
-    while behind := await stores.db.fetch(
-        """
-        SELECT name FROM unnest($1::text[]) AS name
-        WHERE (SELECT min(id) FROM outbox WHERE queue = name) <= $2
-        """,
-        list(by_queue),
-        newest,
-    ):
-        if not sum([await _persist(partial(run_batch, stores, by_queue[queue])) for (queue,) in behind]):
+    began = await stores.db.fetchval("SELECT now()")
+    while behind := await outbox.queues_behind(stores.db, list(by_queue), began):
+        if not sum([await _persist(partial(run_batch, stores, by_queue[queue])) for queue in behind]):
             await asyncio.sleep(POLL_SECONDS)
 
 

@@ -24,5 +24,5 @@ async def place_items(batch: Batch) -> None:
     )
 
 
-CONSUMERS = [Consumer("listings", place_items, pace=1.0, batch_size=10_000)]
+CONSUMERS = [Consumer("listings", place_items, pace=1.0, batch_size=10_000, quota=2000)]
 JOBS = [Job("forget idle listing owners", 3600, sets.forget_idle_owners)]

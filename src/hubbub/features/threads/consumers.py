@@ -19,4 +19,4 @@ async def index_comments(batch: Batch) -> None:
     await fresh.placed(batch.conn, fresh.THREADS, [(author, post, id_) for author, post, id_ in screened])
 
 
-CONSUMERS = [Consumer("threads", index_comments, pace=0.5, batch_size=10_000)]
+CONSUMERS = [Consumer("threads", index_comments, pace=0.5, batch_size=10_000, quota=1000)]

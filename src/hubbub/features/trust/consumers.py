@@ -44,7 +44,7 @@ def _checks(_: Stores) -> Checks:
 
 
 CONSUMERS = [
-    Consumer("vote_checks", check_votes, pace=2.0, batch_size=40_000),
+    Consumer("vote_checks", check_votes, pace=2.0, batch_size=40_000, undivided=True),
     Consumer("verdicts", verdicts.send_votes_to_review, batch_size=50),
 ]
 JOBS = [Job("expire networks", 3600, lambda stores: networks.expire(stores.db))]

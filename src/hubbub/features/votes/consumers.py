@@ -22,4 +22,4 @@ async def apply_totals(conn: Connection, differences: Iterable[Iterable[int]]) -
     await accounts.add_karma(conn, await changes.add_votes(conn, differences))
 
 
-CONSUMERS = [Consumer("counter", count_votes, pace=1.0, batch_size=20_000)]
+CONSUMERS = [Consumer("counter", count_votes, pace=1.0, batch_size=20_000, quota=4000)]

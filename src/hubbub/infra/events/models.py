@@ -13,6 +13,7 @@ from hubbub.infra.stores import Stores
 Event: TypeAlias = Sequence[int]
 
 PARTITIONS = 8
+ALL_PARTS = tuple(range(PARTITIONS))
 
 
 def partition_of(key: int) -> int:
@@ -37,6 +38,11 @@ class Consumer(Struct, frozen=True):
     # The least time between batches while the queue keeps up: a longer one folds more changes into a write.
     pace: float = 0.1
     batch_size: int = 2000
+    # While the queue is behind, the most events of one batch that may share a first number, such as a post's id.
+    # The rest wait behind everything else.
+    quota: int | None = None
+    # Whether one worker takes all partitions, for a handler that compares events in its memory.
+    undivided: bool = False
 
 
 class Job(Struct, frozen=True):

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 import structlog
 
 from hubbub.core.errors import Unavailable
-from hubbub.infra.events import outbox
+from hubbub.infra.events import outbox, quota, receipts
 from hubbub.infra.events.models import Batch, Consumer, Event
-from hubbub.infra.events.outbox import Delivery
+from hubbub.infra.events.outbox import RELAYED, Bundle, Delivery
+from hubbub.infra.events.transport import Transport
 from hubbub.infra.postgres import Connection
 from hubbub.infra.postgres.database import POOL_SIZE, atomic, is_outage
 from hubbub.infra.stores import Stores
@@ -26,14 +27,17 @@ BATCHES_AT_ONCE = POOL_SIZE - 2
 log = structlog.get_logger()
 
 
-async def run_consumers(stores: Stores, consumers: Sequence[Consumer]) -> None:
+async def run_consumers(
+    stores: Stores, consumers: Sequence[Consumer], transport: Transport | None = None
+) -> None:
     """Runs until cancelled. Each queue's batches run on their own, so a slow consumer delays no other."""
     idle = {consumer.queue: consumer for consumer in consumers}
+    transport = transport or stores.part(Transport)
     turns = asyncio.Semaphore(BATCHES_AT_ONCE)
 
     async def work(consumer: Consumer) -> None:
         try:
-            await _catch_up(stores, consumer, turns)
+            await _catch_up(stores, consumer, transport, turns)
         except Exception as error:
             if not is_outage(error):
                 log.exception("consumer failed", queue=consumer.queue)
@@ -43,7 +47,7 @@ async def run_consumers(stores: Stores, consumers: Sequence[Consumer]) -> None:
     async with asyncio.TaskGroup() as tasks:
         while True:
             try:
-                for queue in await outbox.queues_with_work(stores.db, list(idle)):
+                for queue in await outbox.queues_with_work(stores.db, list(idle), transport.lanes):
                     tasks.create_task(work(idle.pop(queue)))
             except Unavailable:
                 await asyncio.sleep(OUTAGE_SECONDS)
@@ -58,23 +62,41 @@ async def drain(stores: Stores, consumers: Sequence[Consumer]) -> None:
             await asyncio.sleep(POLL_SECONDS)
 
 
-async def _catch_up(stores: Stores, consumer: Consumer, turns: asyncio.Semaphore) -> None:
+async def _catch_up(
+    stores: Stores, consumer: Consumer, transport: Transport, turns: asyncio.Semaphore
+) -> None:
     while True:
         began = time.monotonic()
         async with turns:
-            taken = await run_batch(stores, consumer)
+            taken = await run_batch(stores, consumer, transport)
         if taken < consumer.batch_size:
             await asyncio.sleep(began + consumer.pace - time.monotonic())
             return
 
 
-async def run_batch(stores: Stores, consumer: Consumer) -> int:
+async def run_batch(stores: Stores, consumer: Consumer, transport: Transport | None = None) -> int:
     """Returns how many events it took. An outage raises, and leaves them all in the queue."""
+    transport = transport or stores.part(Transport)
+    if not (parts := transport.parts(consumer)):
+        return 0
     async with stores.db.transaction() as conn:
-        deliveries = await outbox.take(conn, consumer.queue, consumer.batch_size)
-        if deliveries:
+        parts = await outbox.lock(conn, consumer.queue, parts)
+        taken = await outbox.take(conn, consumer.queue, parts, transport.lanes, consumer.batch_size)
+        bundles = await _opened(conn, transport, taken)
+        if deliveries := await quota.apply(conn, consumer, bundles):
             await _deliver(stores, conn, consumer, deliveries)
-    return len(deliveries)
+    await transport.acknowledge(consumer, bundles)
+    return sum(bundle.size for bundle in taken)
+
+
+async def _opened(conn: Connection, transport: Transport, taken: list[Bundle]) -> list[Bundle]:
+    """With each receipt's events in its place."""
+    if not (relayed := [bundle for bundle in taken if bundle.lane == RELAYED]):
+        return taken
+    found = await transport.read(relayed)
+    await receipts.keep_missing(conn, [receipt for receipt in relayed if receipt.id not in found])
+    opened = [receipt._replace(events=found[receipt.id]) for receipt in relayed if receipt.id in found]
+    return opened + [bundle for bundle in taken if bundle.lane != RELAYED]
 
 
 async def _deliver(stores: Stores, conn: Connection, consumer: Consumer, deliveries: list[Delivery]) -> None:

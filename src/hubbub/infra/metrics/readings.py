@@ -5,6 +5,7 @@ from collections import defaultdict
 from datetime import datetime
 from typing import NamedTuple
 
+from hubbub.infra.events.outbox import LANES
 from hubbub.infra.logs import scrub
 from hubbub.infra.metrics.tally import BOUNDS
 from hubbub.infra.postgres import Sql
@@ -17,10 +18,11 @@ ALIVE_SECONDS = 20
 MOST_ROWS = 50_000
 
 QUEUES = "(SELECT DISTINCT queue AS name FROM routes) AS queues"
-OLDEST_DUE = """(
+_OLDEST_IN_LANE = """(
     SELECT extract(epoch FROM now() - due_at)::float8 FROM outbox
-    WHERE queue = queues.name AND due_at <= now() ORDER BY id LIMIT 1
+    WHERE queue = queues.name AND lane = {} AND due_at <= now() ORDER BY id LIMIT 1
 )"""
+OLDEST_DUE = f"greatest({', '.join(map(_OLDEST_IN_LANE.format, LANES))})"
 
 
 class Queue(NamedTuple):

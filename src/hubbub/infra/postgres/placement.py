@@ -69,5 +69,6 @@ ON_COORDINATOR = frozenset(
         "takedown_requests",
         "tickets",
         "traffic",
+        "workers",
     ]
 )

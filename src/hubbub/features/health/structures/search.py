@@ -46,7 +46,7 @@ async def _keys_after(conn: Connection, kind: Kind, after: Cursor) -> Keys:
 
 async def _drifted_items(conn: Connection, keys: Keys) -> list[str]:
     waiting = await outbox.waiting(conn, [INDEXER.queue], {key[0] for key in keys}) if keys else set()
-    return [ref.public_id for key in keys if (ref := Ref(*key)) not in waiting]
+    return [ref.public_id for key in keys if waiting.isdisjoint([ref := Ref(*key), ref[:1]])]
 
 
 async def _drifted_communities(conn: Connection, keys: Keys) -> list[str]:

@@ -10,6 +10,7 @@ from hubbub.features.things import store as things
 from hubbub.features.things.models import Ref
 from hubbub.features.votes import store as votes
 from hubbub.features.votes.consumers import apply_totals
+from hubbub.infra.events.outbox import RELAYED
 from hubbub.infra.postgres import Connection, Row, columns
 from hubbub.infra.postgres.fragments import head
 from hubbub.infra.stores import Stores
@@ -28,6 +29,7 @@ def _twin_in(table: str) -> str:
 
 # The two copies have different shard keys, which rules out an outer join.
 # A vote whose event is still waiting is not expected in the copy. The outbox is read only if some vote differs.
+# Of the events that are in Kafka, it knows only the posts.
 _UNCOPIED = f"""
     WITH t AS MATERIALIZED (SELECT {_KEY}, direction, version FROM {{stretch}}), copied AS MATERIALIZED (
         SELECT {_KEY}, twin.direction = t.direction AND twin.version <= t.version AS agrees
@@ -37,7 +39,9 @@ _UNCOPIED = f"""
         UNION ALL
         SELECT {_KEY} FROM copied WHERE NOT agrees
     )
-    SELECT * FROM differing EXCEPT
+    SELECT * FROM differing WHERE post_id NOT IN (
+        SELECT unnest(events) FROM outbox WHERE queue = 'counter' AND lane = {RELAYED}
+    ) EXCEPT
     SELECT events[i][1], events[i][2], events[i][3] FROM outbox, generate_subscripts(events, 1) AS i
     WHERE queue = 'counter' AND topic = '{votes.CAST}' AND EXISTS (SELECT 1 FROM differing)
 """
