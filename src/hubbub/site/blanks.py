@@ -6,7 +6,8 @@ from urllib.parse import quote
 
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.communities.models import Community
-from hubbub.site.templating import parts_of, render
+from hubbub.site.forms import Form
+from hubbub.site.templating import layout_of, render
 from hubbub.web.pages import Blank
 
 MOST_UNREAD_SHOWN = 99
@@ -47,13 +48,18 @@ def form_key(viewer: Viewer) -> bytes:
     return b"%x" % getrandbits(60) if viewer.id else b""
 
 
-def form_for_members(form: str, *, visitors_get: str) -> Blank:
-    """`form` is rendered HTML that holds a form key."""
-    pieces, prompt = (
-        [part for part in parts_of(form, {"key": []}) if type(part) is bytes],
-        visitors_get.encode(),
-    )
+def comment_form(post_id: str, *, here: str) -> Blank:
+    """The form under a post. A visitor is asked to log in."""
+    pieces = [piece.replace(_NAME.encode(), post_id.encode()) for piece in _comment_form()]
+    prompt = render("reading/login_prompt.html", login=login_path(here)).encode()
     return lambda viewer: form_key(viewer).join(pieces) if viewer.id else prompt
+
+
+@cache
+def _comment_form() -> list[bytes]:
+    """The pieces that go around its key."""
+    html = render("posting/composer.html", form=Form(), id=_NAME, action="reply", label="Add a comment")
+    return [piece for piece in layout_of(html) if isinstance(piece, bytes)]
 
 
 def join_button(community: Community) -> Blank:

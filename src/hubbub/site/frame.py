@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
+from hubbub.core.lru import Lru
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.cards.models import Card
 from hubbub.features.communities.models import Community
@@ -15,8 +16,12 @@ from hubbub.features.things.models import Thing
 from hubbub.infra.stores import Stores
 from hubbub.site import blanks, items, templating
 from hubbub.site.forms import Form
-from hubbub.site.templating import Slots
+from hubbub.site.templating import Layout, Slots
 from hubbub.web.pages import Page, Part, Render
+
+LAYOUT_BYTES = 16 << 20
+
+_LAYOUTS: Lru[bytes, Layout] = Lru(LAYOUT_BYTES)
 
 
 class Frame(Struct, frozen=True):
@@ -34,7 +39,8 @@ class Frame(Struct, frozen=True):
 
     def link(self, **changes: str | None) -> str:
         """This address with some of its query changed. None takes a parameter out."""
-        query = urlencode({k: v for k, v in (dict(parse_qsl(self.query)) | changes).items() if v})
+        present = dict(parse_qsl(self.query)) if self.query else {}
+        query = urlencode({k: v for k, v in (present | changes).items() if v})
         return f"{self.path}?{query}" if query else self.path
 
     async def page(
@@ -48,19 +54,40 @@ class Frame(Struct, frozen=True):
         community: Community | None = None,
         thread: int = 0,
         on_view: Callable[[Viewer], None] | None = None,
+        recurs: bool = False,
         **context: Any,
     ) -> Page:
-        """A template as a Page. Other keywords are the template's variables, as is `community`."""
+        """A template as a Page. Other keywords are the template's variables, as is `community`.
+
+        A page `recurs` if its variables are plain data and often the same, all else being in slots.
+        """
         site = await sitewide.cached(self.stores)
-        parts = self.parts(site, template, slots or {}, {"community": community, **context})
+        parts = self.parts(site, template, slots or {}, {"community": community, **context}, recurs=recurs)
         return Page(parts, render, withheld, community, thread, on_view)
 
-    def parts(self, site: Site, template: str, slots: Slots, context: dict[str, Any]) -> list[Part]:
-        address = {"origin": self.origin, "path": self.path, "here": self.here}
-        context = {"site": site, "form": Form(), **address, **context}
-        html = templating.render(template, **context)
-        # A refusal that names no field of this page goes at the top instead.
-        if context["form"].error and '<p id="field-error"' not in html:
-            html = templating.render(template, **context, problem=context["form"].error)
+    def parts(
+        self, site: Site, template: str, slots: Slots, context: dict[str, Any], *, recurs: bool = False
+    ) -> list[Part]:
+        context = {"site": site, "origin": self.origin, "path": self.path, "here": self.here, **context}
+        layout = (_kept_layout if recurs else _layout)(template, context)
         account = blanks.account_menu(self.after_login, signup=site.signup != "closed")
-        return templating.parts_of(html, {"account": [account], "key": [blanks.form_key], **slots})
+        return templating.filled(layout, {"account": [account], "key": [blanks.form_key], **slots})
+
+
+def _layout(template: str, context: dict[str, Any]) -> Layout:
+    context = {"form": Form(), **context}
+    html = templating.render(template, **context)
+    # A refusal that names no field of this page goes at the top instead.
+    if context["form"].error and '<p id="field-error"' not in html:
+        html = templating.render(template, **context, problem=context["form"].error)
+    return templating.layout_of(html)
+
+
+def _kept_layout(template: str, context: dict[str, Any]) -> Layout:
+    """It is kept under all that it was made from, so it is never out of date."""
+    key = msgpack.encode((template, context))
+    layout = _LAYOUTS.get(key)
+    if layout is None:
+        layout = _layout(template, context)
+        _LAYOUTS.put(key, layout, len(key) + sum(map(len, layout)))
+    return layout

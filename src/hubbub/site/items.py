@@ -2,6 +2,7 @@
 
 A thread sends 200 comments at a time and its speed follows its size, so their markup is as short as HTML
 allows: no optional quotes, icons from the stylesheet, and rare actions on a page of their own.
+What a page repeats is written here rather than in a template, which costs three times as much.
 """
 
 import re
@@ -12,16 +13,18 @@ from urllib.parse import quote
 from minijinja import safe
 
 from hubbub.core import markdown
+from hubbub.core.ids import format_id
 from hubbub.features.access.overlay import DOWNVOTED, MINE, MODERATED, SAVED, UPVOTED
 from hubbub.features.cards.models import Card
+from hubbub.features.communities.models import Community
+from hubbub.features.media.models import media_path
 from hubbub.features.things.models import Post
-from hubbub.site.formats import prose, short, time_tag
+from hubbub.site.formats import counted, prose, short, time_tag
 from hubbub.site.templating import render
 
 EXCERPT_CHARACTERS = 180
 # Enough of a body to fill an excerpt, however much of it is markup.
 EXCERPT_SOURCE = 3000
-_CUT_TAG = re.compile(r"<[^<>]*$")
 # Code and tables make no sense run together on one line.
 _NOT_PROSE = re.compile(r"<(pre|table)\b.*?(?:</\1>|\Z)", re.DOTALL)
 _PRESSED = " value=undo aria-pressed=true"
@@ -29,20 +32,22 @@ _PRESSED = " value=undo aria-pressed=true"
 
 def in_list(card: Card[Any], marks: int) -> bytes:
     if isinstance(card.thing, Post):
-        return _post("post_row.html", card, marks, excerpt=excerpt(card.thing))
-    return f"<div class=c id={card.thing.ref.public_id}>{_byline(card)}{_comment(card, marks)}</div>".encode()
+        return _post_row(card, marks).encode()
+    id_ = format_id("c", card.thing.id)
+    return f"<div class=c id={id_}>{_byline(card, id_)}{_comment(card, id_, marks)}</div>".encode()
 
 
 def in_thread(card: Card[Any], marks: int) -> bytes:
     """A comment is left open for its replies: it goes between `comment_start` and `COMMENT_END`."""
     if isinstance(card.thing, Post):
-        return _post("post_whole.html", card, marks)
-    return f"{_byline(card)}<details open><summary>Fold</summary>{_comment(card, marks)}".encode()
+        return _post_whole(card, marks).encode()
+    id_ = format_id("c", card.thing.id)
+    return f"{_byline(card, id_)}<details open><summary>Fold</summary>{_comment(card, id_, marks)}".encode()
 
 
 def comment_start(card: Card[Any], *classes: str) -> str:
     names = f'"c {" ".join(classes)}"' if classes else "c"
-    return f"<div class={names} id={card.thing.ref.public_id}>"
+    return f"<div class={names} id={format_id('c', card.thing.id)}>"
 
 
 COMMENT_END = "</details></div>"
@@ -51,48 +56,95 @@ COMMENT_END = "</details></div>"
 def excerpt(post: Post) -> str:
     if post.attrs.spoiler or post.attrs.nsfw or not post.body_html:
         return ""
-    text = markdown.plain_text(_NOT_PROSE.sub(" ", _CUT_TAG.sub("", post.body_html[:EXCERPT_SOURCE])))
+    html = markdown.beginning(post.body_html, EXCERPT_SOURCE)
+    text = markdown.plain_text(_NOT_PROSE.sub(" ", html))
     return text if len(text) <= EXCERPT_CHARACTERS else text[:EXCERPT_CHARACTERS].rsplit(" ", 1)[0] + "…"
 
 
-def _post(template: str, card: Card[Post], marks: int, **context: object) -> bytes:
-    post, community = card.thing, card.community
-    nsfw = post.attrs.nsfw or community.attrs.nsfw
+def _post_row(card: Card[Post], marks: int) -> str:
+    post, permalink = card.thing, escape(card.permalink)
+    id_, veiled = format_id("p", post.id), card.is_nsfw or post.attrs.spoiler
+    if post.url:
+        label = escape(post.domain or "Open the link")
+        below = f'<a class=out href="{escape(post.url)}" rel="nofollow ugc noopener">{label}</a>'
+    else:
+        below = f"<p>{escape(text)}</p>" if not veiled and (text := excerpt(post)) else ""
+    return (
+        f'<article class=post id={id_}>{_meta(card)}<div><h2><a href="{permalink}">{escape(post.title)}</a></h2>'
+        f"{below}{_removal(card)}</div>{_thumbnail(post, permalink, veiled) if post.attrs.media else ''}"
+        f"{_bar(card, id_, permalink, marks)}</article>"
+    )
+
+
+def _post_whole(card: Card[Post], marks: int) -> str:
+    id_ = format_id("p", card.thing.id)
     return render(
-        template,
-        post=post,
-        id=post.ref.public_id,
-        community=community,
-        permalink=card.permalink,
+        "post_whole.html",
+        post=card.thing,
+        id=id_,
         is_placeholder=card.is_placeholder,
-        author=safe(_author(card)),
-        when=safe(_when(card)),
-        votes=safe(_votes(card, marks)),
-        actions=safe(_actions(card, marks)),
+        meta=safe(_meta(card)),
+        bar=safe(_bar(card, id_, escape(card.permalink), marks)),
         removal=safe(_removal(card)),
-        saved=bool(marks & SAVED),
-        pinned=post.id in community.attrs.pinned,
-        nsfw=nsfw,
-        veiled=nsfw or post.attrs.spoiler,
-        **context,
-    ).encode()
+        nsfw=card.is_nsfw,
+        veiled=card.is_nsfw or card.thing.attrs.spoiler,
+    )
 
 
-def _byline(card: Card[Any]) -> str:
+def _meta(card: Card[Post]) -> str:
+    post, community = card.thing, card.community
+    badges = badge("pinned", "good") if post.id in community.attrs.pinned else ""
+    badges += warnings(card)
+    if flair := post.attrs.flair and post.attrs.flair.text:
+        address = f"{escape(community.path)}flair?text={quote(flair)}"
+        link = f' <a class="badge accent" href="{address}">{escape(flair)}</a>'
+        badges += badge(flair, "accent") if community.is_profile else link
+    return f"<p class=meta>{where(community)}{_author(card)} <span>{_when(card)}</span>{badges}</p>"
+
+
+def where(community: Community) -> str:
+    if community.is_profile:
+        return ""
+    name = escape(community.name)
+    return f'<a class=where href="/r/{name}/">r/{name}</a> '
+
+
+def warnings(card: Card[Post]) -> str:
+    html = badge("NSFW", "bad") if card.is_nsfw else ""
+    return html + badge("spoiler", "warn") if card.thing.attrs.spoiler else html
+
+
+def _thumbnail(post: Post, permalink: str, veiled: bool) -> str:
+    media = post.attrs.media
+    classes = f"thumb{' veiled' if veiled else ''}{' video' if post.kind == 'video' else ''}"
+    image = "" if veiled else f'<img src="{media_path(media[0].id, "thumb")}" alt="" loading=lazy>'
+    count = f"<b>{len(media)}</b>" if len(media) > 1 else ""
+    return f'<a class="{classes}" href="{permalink}" tabindex=-1 aria-hidden=true>{image}{count}</a>'
+
+
+def _bar(card: Card[Post], id_: str, permalink: str, marks: int) -> str:
+    save = "unsave>Unsave" if marks & SAVED else "save>Save"
+    return (
+        f"<form method=post action=/do/{id_}/vote><span class=votes>{_votes(card, marks)}</span>"
+        f'<a class=talk href="{permalink}#comments">{counted(card.thing.num_comments, "comment")}</a>'
+        f"<button formaction=/do/{id_}/{save}</button>{_actions(id_, marks)}</form>"
+    )
+
+
+def _byline(card: Card[Any], id_: str) -> str:
     if card.is_placeholder:
         return f"<header><i>{escape(card.thing.body)}</i></header>"
-    return f"<header>{_author(card)} <a href=/go/{card.thing.ref.public_id}>{_when(card)}</a></header>"
+    return f"<header>{_author(card)} <a href=/go/{id_}>{_when(card)}</a></header>"
 
 
-def _comment(card: Card[Any], marks: int) -> str:
+def _comment(card: Card[Any], id_: str, marks: int) -> str:
     if card.is_placeholder:
         return ""
     comment = card.thing
-    do = f"/do/{comment.ref.public_id}/"
-    reply = "" if comment.attrs.locked else f"<a href={do}reply>Reply</a>"
+    reply = "" if comment.attrs.locked else f"<a href=/do/{id_}/reply>Reply</a>"
     return (
         f"{_removal(card)}<div class=md>{prose(comment.body_html)}</div>"
-        f"<form method=post action={do}vote>{_votes(card, marks)}{reply}{_actions(card, marks)}</form>"
+        f"<form method=post action=/do/{id_}/vote>{_votes(card, marks)}{reply}{_actions(id_, marks)}</form>"
     )
 
 
@@ -103,19 +155,19 @@ def _author(card: Card[Any]) -> str:
     else:
         html = f"<a href=/u/{quote(author.name, safe='')}/>{escape(author.name)}</a>"
         if author.state == "imported":
-            html += _badge("imported")
+            html += badge("imported")
     if attrs.distinguished:
-        html += _badge(attrs.distinguished, "good")
+        html += badge(attrs.distinguished, "good")
     if attrs.author_flair and attrs.author_flair.text:
-        html += _badge(attrs.author_flair.text)
+        html += badge(attrs.author_flair.text)
     if card.thing.state in ("held", "removed") and not card.is_placeholder:
-        html += _badge("awaiting review", "warn") if card.thing.state == "held" else _badge("removed", "bad")
+        html += badge("awaiting review", "warn") if card.thing.state == "held" else badge("removed", "bad")
     if attrs.locked and not card.is_placeholder:
-        html += _badge("locked", "warn")
+        html += badge("locked", "warn")
     return html
 
 
-def _badge(text: str, tone: str = "") -> str:
+def badge(text: str, tone: str = "") -> str:
     return f' <span class="badge {tone}">{escape(text)}</span>' if tone else f" <small>{escape(text)}</small>"
 
 
@@ -138,8 +190,8 @@ def _votes(card: Card[Any], marks: int) -> str:
     )
 
 
-def _actions(card: Card[Any], marks: int) -> str:
-    do = f"/do/{card.thing.ref.public_id}/"
+def _actions(id_: str, marks: int) -> str:
+    do = f"/do/{id_}/"
     html = f"<a href={do}edit>Edit</a><a href={do}delete>Delete</a>" if marks & MINE else ""
     if marks & MODERATED:
         html += f"<a href={do}moderate>Moderate</a>"

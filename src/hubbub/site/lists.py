@@ -1,6 +1,7 @@
 """A page of posts or comments."""
 
 from collections.abc import Callable
+from html import escape
 from typing import Any
 
 from hubbub.features.access.viewer import Viewer
@@ -8,7 +9,7 @@ from hubbub.features.cards import queries as cards
 from hubbub.features.cards.models import Card, CardPage
 from hubbub.features.things.models import Comment, Thing
 from hubbub.site.frame import Frame
-from hubbub.site.templating import Slots, render
+from hubbub.site.templating import Slots, render, slot
 from hubbub.web.pages import Page, Part
 
 
@@ -37,11 +38,12 @@ async def list_page(
             parts += (start.encode(), card, b"</article>" + extra)
         else:
             parts += (card, extra) if extra else (card,)
+    next_page = escape(frame.link(after=found.after)).encode()
     return await frame.page(
         template,
-        slots={"items": parts, **(slots or {})},
+        slots={"items": parts, "next_page": [next_page], **(slots or {})},
         withheld=withheld,
         count=len(found.cards),
-        next_page=found.after and frame.link(after=found.after),
+        next_page=found.after and slot("next_page"),
         **context,
     )

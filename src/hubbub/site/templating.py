@@ -13,9 +13,17 @@ from hubbub.site.areas import area_at
 from hubbub.web.pages import Part
 
 Slots = Mapping[str, Sequence[Part]]
+# Rendered HTML, cut at each `slot(name)`, with the names in between.
+Layout = Sequence[bytes | str]
 
 # Never sent to anyone, so no text that a user writes can hold it.
 _SLOT = secrets.token_hex(12)
+
+
+def slot(name: str) -> str:
+    """Stands in rendered HTML for parts that are put there later."""
+    return f"{_SLOT}{name}{_SLOT}"
+
 
 _ENGINE = Environment(
     loader=load_from_path(Path(__file__).with_name("templates")),
@@ -33,7 +41,7 @@ _ENGINE = Environment(
         "hue": formats.hue,
     },
     globals={
-        "slot": lambda name: safe(f"{_SLOT}{name}{_SLOT}"),
+        "slot": lambda name: safe(slot(name)),
         "area_at": area_at,
         "media_path": media_path,
         "format_id": format_id,
@@ -47,12 +55,18 @@ def render(template: str, /, **context: object) -> str:
     return _ENGINE.render_template(template, **context).replace("&#x2f;", "/")
 
 
-def parts_of(html: str, slots: Slots) -> list[Part]:
-    """Cuts rendered HTML at each `slot(name)`, and puts that slot's parts there."""
+def layout_of(html: str) -> Layout:
+    return [
+        piece if index % 2 else piece.encode(errors="replace")
+        for index, piece in enumerate(html.split(_SLOT))
+    ]
+
+
+def filled(layout: Layout, slots: Slots) -> list[Part]:
     parts: list[Part] = []
-    for index, piece in enumerate(html.split(_SLOT)):
-        if index % 2:
+    for piece in layout:
+        if isinstance(piece, str):
             parts += slots[piece]
         else:
-            parts.append(piece.encode(errors="replace"))
+            parts.append(piece)
     return parts

@@ -25,6 +25,10 @@ class Card(Struct, Generic[T_co], frozen=True, gc=False):
     score_hidden: bool = False
 
     @property
+    def is_nsfw(self) -> bool:
+        return isinstance(self.thing, Post) and (self.thing.attrs.nsfw or self.community.attrs.nsfw)
+
+    @property
     def permalink(self) -> str:
         thread = f"{self.community.path}comments/{format_id('p', self.thing.post_id)}/"
         return f"{thread}{format_id('c', self.thing.id)}/" if isinstance(self.thing, Comment) else thread

@@ -51,9 +51,7 @@ def is_filtered(viewer: Viewer, filters: Filters, card: Card[Thing], *, within: 
         return True
     if thing.community_id in filters.communities and thing.community_id != within:
         return True
-    title = ""
-    if isinstance(thing, Post):
-        if filters.nsfw and (thing.attrs.nsfw or card.community.attrs.nsfw):
-            return True
-        title = thing.title
+    if filters.nsfw and card.is_nsfw:
+        return True
+    title = thing.title if isinstance(thing, Post) else ""
     return filters.words is not None and bool(filters.words.search(title) or filters.words.search(thing.body))

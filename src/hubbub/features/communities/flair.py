@@ -51,16 +51,25 @@ async def templates(
     sql: Sql, community_id: int, kind: FlairKind, *, as_moderator: bool = True
 ) -> list[Template]:
     """In the order they were made. Others than moderators get only those they may choose."""
+    return (await templates_of(sql, [community_id], as_moderator=as_moderator)).get((community_id, kind), [])
+
+
+async def templates_of(
+    sql: Sql, community_ids: Collection[int], *, as_moderator: bool
+) -> dict[tuple[int, FlairKind], list[Template]]:
+    """The same, by community and kind."""
     rows = await sql.fetch(
         """
-        SELECT id, text, css_class, moderators_only, editable FROM flair_templates
-        WHERE community_id = $1 AND kind = $2 AND ($3 OR NOT moderators_only) ORDER BY created_at
+        SELECT community_id, kind, id, text, css_class, moderators_only, editable FROM flair_templates
+        WHERE community_id = ANY ($1::bigint[]) AND ($2 OR NOT moderators_only) ORDER BY created_at
         """,
-        community_id,
-        kind,
+        community_ids,
         as_moderator,
     )
-    return [Template(*row) for row in rows]
+    found: dict[tuple[int, FlairKind], list[Template]] = {}
+    for community_id, kind, *fields in rows:
+        found.setdefault((community_id, kind), []).append(Template(*fields))
+    return found
 
 
 async def resolve(

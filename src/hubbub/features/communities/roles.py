@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from itertools import groupby
+from operator import itemgetter
 
 from hubbub.core.attrs import to_json
 from hubbub.features.accounts import store as accounts
@@ -66,6 +68,18 @@ async def holders(
         limit,
     )
     return [RoleHolder(*row) for row in rows]
+
+
+async def moderators_of(sql: Sql, community_ids: Collection[int]) -> dict[int, list[int]]:
+    """By community, most senior first."""
+    rows = await sql.fetch(
+        """
+        SELECT community_id, account_id FROM roles
+        WHERE community_id = ANY ($1::bigint[]) AND role = 'moderator' ORDER BY community_id, created_at
+        """,
+        community_ids,
+    )
+    return {id_: [row[1] for row in group] for id_, group in groupby(rows, itemgetter(0))}
 
 
 async def held_by(sql: Sql, people: Collection[tuple[int, int]]) -> set[tuple[int, int, Role]]:

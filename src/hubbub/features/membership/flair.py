@@ -12,6 +12,7 @@ from hubbub.features.communities.flair import Flair, FlairKind, Template
 from hubbub.features.communities.models import Community
 from hubbub.features.membership import staff
 from hubbub.features.membership.settings import record_edit
+from hubbub.infra.batching import Batcher
 from hubbub.infra.stores import Stores
 
 
@@ -39,6 +40,19 @@ async def offer(stores: Stores, viewer: Viewer, community: Community) -> Offer:
             await flair.templates(conn, community.id, "user", as_moderator=moderates),
             (await flair.of_users(conn, [me])).get(me),
         )
+
+
+async def open_offer(stores: Stores, community: Community) -> Offer:
+    """What anyone may choose there."""
+    return await stores.part(_offer_batcher)(community.id)
+
+
+def _offer_batcher(stores: Stores) -> Batcher[int, Offer]:
+    async def read(ids: list[int]) -> list[Offer]:
+        found = await flair.templates_of(stores.db, set(ids), as_moderator=False)
+        return [Offer(found.get((id_, "post"), []), found.get((id_, "user"), []), None) for id_ in ids]
+
+    return Batcher(read)
 
 
 async def save_template(

@@ -10,6 +10,7 @@ from hubbub.features.accounts.models import Account
 from hubbub.features.communities import roles
 from hubbub.features.communities import store as communities
 from hubbub.features.communities.models import Community
+from hubbub.infra.batching import Batcher
 from hubbub.infra.stores import Stores
 
 MAX_WORDS = 100
@@ -38,6 +39,14 @@ async def directory(
 
 async def moderators(stores: Stores, community: Community) -> list[Account]:
     """Most senior first. The caller has fetched the community through the gate."""
-    ids = [holder.account_id for holder in await roles.holders(stores.db, community.id, "moderator")]
-    found = await accounts.by_ids(stores.db, ids)
-    return [found[id_] for id_ in ids if id_ in found]
+    return await stores.part(_moderator_batcher)(community.id)
+
+
+def _moderator_batcher(stores: Stores) -> Batcher[int, list[Account]]:
+    async def read(community_ids: list[int]) -> list[list[Account]]:
+        async with stores.db.connection() as conn:
+            teams = await roles.moderators_of(conn, set(community_ids))
+            found = await accounts.by_ids(conn, {id_ for team in teams.values() for id_ in team})
+        return [[found[id_] for id_ in teams.get(each, ()) if id_ in found] for each in community_ids]
+
+    return Batcher(read)

@@ -1,14 +1,13 @@
 """Text with its matches marked, as HTML."""
 
-import re
-from bisect import bisect_left, bisect_right
+import unicodedata
 from html import escape
 from itertools import accumulate
 
 from hubbub.core import markdown
 from hubbub.features.cards.models import Card
 from hubbub.features.search.syntax import Query
-from hubbub.features.search.terms import cut
+from hubbub.features.search.terms import MAX_WORD, cut, stretch_with, words_in
 from hubbub.features.things.models import Post, Thing
 
 EXCERPT_CHARACTERS = 240
@@ -17,49 +16,65 @@ LEAD_CHARACTERS = 60
 # A match that lies deeper in a body than this is not shown, so that a page of long posts stays quick.
 MAX_SOURCE = 20_000
 
-_CUT_TAG = re.compile(r"<[^<>]*$")
+Span = tuple[int, int]
 
 
 def marked(query: Query, text: str, most: int | None = None) -> str:
     """All of the text, or about `most` characters around its first match."""
-    pieces, terms, _ = cut(text)
-    hits = _hits(query, terms)
-    start, end = 0, len(pieces)
+    text = unicodedata.normalize("NFC", text)
+    hits = _hits(query, text)
+    start, end = 0, len(text)
     if most is not None and len(text) > most:
-        ends = list(accumulate(map(len, pieces)))
-        first = 2 * min(hits, default=0) + 1
-        begin = min(ends[first - 1] - LEAD_CHARACTERS, len(text) - most)
-        start = min(bisect_left(ends, begin) + 1 | 1, first) if begin > 0 else 0
-        end = max(bisect_right(ends, (ends[start - 1] if start else 0) + most) & ~1, first + 1)
-    # The text is escaped in one go, with characters that it cannot hold standing in for the tags.
-    shown = [piece[:most] for piece in pieces[start:end]] if start or end < len(pieces) else pieces
-    for place in (2 * hit + 1 - start for hit in hits):
-        if 0 <= place < len(shown):
-            shown[place] = f"\ud800{shown[place]}\ud801"
-    html = escape("".join(shown)).replace("\ud801\ud800", "").replace("\ud801 \ud800", " ")
-    html = html.replace("\ud800", "<mark>").replace("\ud801", "</mark>")
-    return f"{'…' if start else ''}{html}{'…' if end < len(pieces) else ''}"
+        start, end = _around(hits[0] if hits else (0, 0), text, most)
+    html, done = ["…" if start else ""], start
+    for hit_start, hit_end in hits:
+        if hit_end > end:
+            break
+        html += (escape(text[done:hit_start]), "<mark>", escape(text[hit_start:hit_end]), "</mark>")
+        done = hit_end
+    html += (escape(text[done:end]), "…" if end < len(text) else "")
+    return "".join(html).replace("</mark><mark>", "").replace("</mark> <mark>", " ")
 
 
 def of_html(query: Query, html: str) -> str:
-    source = _CUT_TAG.sub("", html[:MAX_SOURCE]) if len(html) > MAX_SOURCE else html
-    return marked(query, markdown.plain_text(source), EXCERPT_CHARACTERS) if html else ""
+    text = html and markdown.plain_text(markdown.beginning(html, MAX_SOURCE))
+    return text and marked(query, text, EXCERPT_CHARACTERS)
 
 
 def of_thing(query: Query, card: Card[Thing]) -> str:
     """A post that is marked as a spoiler or as adult shows none of its body in lists."""
     thing = card.thing
-    if isinstance(thing, Post) and (thing.attrs.spoiler or thing.attrs.nsfw or card.community.attrs.nsfw):
+    if isinstance(thing, Post) and (thing.attrs.spoiler or card.is_nsfw):
         return ""
     return of_html(query, thing.body_html)
 
 
-def _hits(query: Query, terms: list[str]) -> set[int]:
-    hits: set[int] = set()
+def _hits(query: Query, text: str) -> list[Span]:
+    """The words that match, in order."""
+    start, end = stretch_with([term for phrase in query.wanted for term in phrase.terms], text)
+    if start == end:
+        return []
+    pieces, terms, _ = cut(text[start:end])
+    places: set[int] = set()
     for phrase in query.wanted:
         wanted, at = list(phrase.terms), -1
         for _ in range(terms.count(wanted[0])):
             at = terms.index(wanted[0], at + 1)
             if terms[at : at + len(wanted)] == wanted:
-                hits.update(range(at, at + len(wanted)))
-    return hits
+                places.update(range(at, at + len(wanted)))
+    ends = list(accumulate(map(len, pieces), initial=start))
+    return [(ends[2 * place + 1], ends[2 * place + 2]) for place in sorted(places)]
+
+
+def _around(hit: Span, text: str, most: int) -> Span:
+    """About `most` characters that hold the hit. They start and end with a whole word, if one is near."""
+    words, start = words_in(text), 0
+    if (begin := min(hit[0] - LEAD_CHARACTERS, len(text) - most)) > 0:
+        near = words.finditer(text, max(text.rfind(" ", 0, begin), begin - MAX_WORD, 0))
+        start = min(next((word.start() for word in near if word.start() >= begin), begin), hit[0])
+    limit = start + most
+    if limit >= len(text):
+        return start, len(text)
+    # From the space before the last one, so that the word in front of a cut one is seen.
+    near = words.finditer(text, max(text.rfind(" ", 0, text.rfind(" ", 0, limit)), start), limit + 1)
+    return start, max(max((word.end() for word in near if word.end() <= limit), default=limit), hit[1])

@@ -5,6 +5,7 @@ PostgreSQL's own parser depends on the server's locale, and folding accents ther
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from Stemmer import Stemmer  # type: ignore[import-not-found]
 
 # A longer run of letters is cut into several terms.
 MAX_WORD = 48
+# A stem is the beginning of its word, but for this many letters at its end: "dying" gives "die".
+REWRITTEN_LETTERS = 2
 CACHED_TERMS = 1 << 15
 
 # Scripts whose words are not set apart by spaces, or not from their endings. Each character is a term.
@@ -42,17 +45,39 @@ class Cut(NamedTuple):
 
 
 def cut(text: str) -> Cut:
-    if text.isascii():
-        pieces = _ASCII_WORD.split(text)
-        return Cut(pieces, list(map(term_of, pieces[1::2])), {})
-    pieces = _WORD.split(unicodedata.normalize("NFC", text))
+    pieces = words_in(text).split(unicodedata.normalize("NFC", text))
     terms = list(map(term_of, pieces[1::2]))
+    if text.isascii():
+        return Cut(pieces, terms, {})
     pairs = {
         place: terms[place] + terms[place + 1]
         for place, gap in enumerate(pieces[2:-1:2])
         if not gap and _IS_UNSPACED(terms[place]) and _IS_UNSPACED(terms[place + 1])
     }
     return Cut(pieces, terms, pairs)
+
+
+def words_in(text: str) -> "re.Pattern[str] | regex.Pattern[str]":
+    """The pattern of this text's words."""
+    return _ASCII_WORD if text.isascii() else _WORD
+
+
+def stretch_with(terms: Iterable[str], text: str) -> tuple[int, int]:
+    """Where a stretch of whole words starts and ends, outside which the text has none of these terms.
+
+    Looking for their beginnings is much quicker than stemming every word.
+    """
+    if not text.isascii():
+        return 0, len(text)
+    lower, start, end = text.lower(), len(text), 0
+    for term in terms:
+        beginning = term[:-REWRITTEN_LETTERS] or term[0]
+        if (first := lower.find(beginning)) >= 0:
+            start, end = min(start, first), max(end, lower.rfind(beginning))
+    if start > end:
+        return 0, 0
+    end = text.find(" ", end)
+    return text.rfind(" ", 0, start) + 1, end if end >= 0 else len(text)
 
 
 @lru_cache(CACHED_TERMS)

@@ -63,6 +63,7 @@ class _Thing(Struct, frozen=True, gc=False):
     listed: bool
     revision: int
     screened: int
+    version: int  # Every update of its row raises it.
     ups: int
     downs: int
     created_at: datetime

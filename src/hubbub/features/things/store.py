@@ -9,23 +9,21 @@ from hubbub.features.things.models import Comment, Post, PostAttrs, Thing, Thing
 from hubbub.features.things.submissions import CommentSubmission, PostSubmission, Submission
 from hubbub.infra.postgres import Connection, Sql, columns
 
-_SHARED = (
-    "t.id, community_id, author_id, state, listed, revision, screened, ups, downs, created_at, edited_at"
-)
+_SHARED = """
+    t.id, community_id, author_id, state, listed, revision, screened, version, ups, downs, created_at, edited_at
+"""
 _TEXT = {True: "body, body_html, draft, draft_html", False: "'', '', NULL, NULL"}
+_OF_POSTS = "FROM posts t WHERE id = ANY ($1::bigint[])"
+_OF_COMMENTS = """
+    FROM unnest($1::bigint[], $2::bigint[]) AS ref (post_id, id) JOIN comments t USING (post_id, id)
+    WHERE on_shards_of(t.post_id, $1::bigint[])
+"""
 _POSTS = {
-    with_text: f"""
-        SELECT {_SHARED}, {text}, kind, title, url, domain, num_comments, attrs
-        FROM posts t WHERE id = ANY ($1::bigint[])
-    """
+    with_text: f"SELECT {_SHARED}, {text}, kind, title, url, domain, num_comments, attrs {_OF_POSTS}"
     for with_text, text in _TEXT.items()
 }
 _COMMENTS = {
-    with_text: f"""
-        SELECT {_SHARED}, {text}, post_id, parent_id, depth, attrs
-        FROM unnest($1::bigint[], $2::bigint[]) AS ref (post_id, id) JOIN comments t USING (post_id, id)
-        WHERE on_shards_of(t.post_id, $1::bigint[])
-    """
+    with_text: f"SELECT {_SHARED}, {text}, post_id, parent_id, depth, attrs {_OF_COMMENTS}"
     for with_text, text in _TEXT.items()
 }
 _post_attrs = AttrsReader(PostAttrs)
@@ -34,12 +32,7 @@ _comment_attrs = AttrsReader(ThingAttrs)
 
 async def load(sql: Sql, refs: Iterable[Sequence[int]], *, with_text: bool = True) -> dict[int, Thing]:
     """Keyed by the item's own id."""
-    post_ids, comment_refs = [], []
-    for ref in refs:
-        if ref[1]:
-            comment_refs.append(ref)
-        else:
-            post_ids.append(ref[0])
+    post_ids, comment_refs = _by_table(refs)
     found: dict[int, Thing] = {}
     fields: Any
     if post_ids:
@@ -51,6 +44,27 @@ async def load(sql: Sql, refs: Iterable[Sequence[int]], *, with_text: bool = Tru
             fields.append(_comment_attrs(attrs))
             found[fields[0]] = Comment(*fields)
     return found
+
+
+async def versions(sql: Sql, refs: Iterable[Sequence[int]]) -> dict[int, int]:
+    """Keyed like `load`, and much cheaper."""
+    post_ids, comment_refs = _by_table(refs)
+    rows: list[Any] = []
+    if post_ids:
+        rows += await sql.fetch(f"SELECT t.id, version {_OF_POSTS}", post_ids)
+    if comment_refs:
+        rows += await sql.fetch(f"SELECT t.id, version {_OF_COMMENTS}", *columns(comment_refs))
+    return dict(rows)
+
+
+def _by_table(refs: Iterable[Sequence[int]]) -> tuple[list[int], list[Sequence[int]]]:
+    post_ids, comment_refs = [], []
+    for ref in refs:
+        if ref[1]:
+            comment_refs.append(ref)
+        else:
+            post_ids.append(ref[0])
+    return post_ids, comment_refs
 
 
 async def posts_of_comments(sql: Sql, comment_ids: Collection[int]) -> dict[int, int]:

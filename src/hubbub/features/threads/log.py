@@ -8,11 +8,12 @@ matter. A rebuild therefore cannot race with events: it creates the log, reads t
 import secrets
 from collections.abc import Collection, Iterable, Mapping
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hubbub.features.threads.tree import RECORD
+from hubbub.infra.batching import Batcher
 from hubbub.infra.stores import Stores
-from hubbub.infra.valkey import Script, WrongType
+from hubbub.infra.valkey import Command, Script, WrongType
 
 TOKEN_BYTES = 12
 # The token tells one log from its successor. Then comes the size of the rebuild, or dashes while it runs.
@@ -63,10 +64,22 @@ def key_of(generation: str, post_id: int) -> str:
     return f"{generation}:thread:{post_id}"
 
 
+def _readers_calls(stores: Stores) -> Batcher[Command, Any]:
+    """Concurrent readers of different threads share a round trip."""
+
+    async def send(commands: list[Command]) -> list[Any]:
+        try:
+            return await stores.valkey.pipeline(commands)
+        except WrongType as error:  # A damaged log fails its own reader alone.
+            return [error] if len(commands) == 1 else [reply for c in commands for reply in await send([c])]
+
+    return Batcher(send)
+
+
 async def tail(stores: Stores, post_id: int, since: Bookmark) -> Tail:
     offered = secrets.token_hex(TOKEN_BYTES // 2).encode()
     key = key_of(await stores.valkey.generation(), post_id)
-    header, records = await stores.valkey.call(_TAIL([key], *since, offered))
+    header, records = await stores.part(_readers_calls)(_TAIL([key], *since, offered))
     token = header[:TOKEN_BYTES]
     continues = token == since.token
     offset = (since.offset if continues else HEADER_BYTES) + len(records)
@@ -89,7 +102,7 @@ async def stored(stores: Stores, post_id: int) -> bytes | None:
 async def fill(stores: Stores, post_id: int, bookmark: Bookmark, records: bytes) -> Bookmark:
     """Returns the bookmark, moved past these records if nothing came between."""
     key = key_of(await stores.valkey.generation(), post_id)
-    size = await stores.valkey.call(_FILL([key], bookmark.token, records))
+    size = await stores.part(_readers_calls)(_FILL([key], bookmark.token, records))
     return Bookmark(bookmark.token, size) if size == bookmark.offset + len(records) else bookmark
 
 

@@ -13,7 +13,7 @@ from hubbub.features.things.models import Thing
 from hubbub.features.threads import walk
 from hubbub.features.threads.cursors import place_of
 from hubbub.features.threads.index import ThreadIndex
-from hubbub.features.threads.tree import ROOT, CommentSort
+from hubbub.features.threads.tree import ROOT, CommentSort, Tree
 from hubbub.features.threads.walk import STUB_CHILDREN, Choice, Stub, TreeView
 from hubbub.infra.stores import Stores
 
@@ -105,11 +105,16 @@ async def _view(
     own = sorted((ref[1] for ref in viewer.fresh if ref[0] == post.thing.id and ref[1]), reverse=True)
     forced = [*own, root] if root else own
     pinned = post.thing.attrs.pinned_comment
-    tree = await stores.part(ThreadIndex).tree(post.thing.id, holding=[*forced, *named])
+    moderator = gate.moderates(viewer, post.community.id)
+    # Many posts have no comment, and need no index to say so.
+    has_any = post.thing.num_comments or moderator or forced or named
+    tree = (
+        await stores.part(ThreadIndex).tree(post.thing.id, holding=[*forced, *named]) if has_any else Tree()
+    )
     return TreeView(
         tree,
         sort,
-        moderator=gate.moderates(viewer, post.community.id),
+        moderator=moderator,
         forced=forced,
         hoisted=[pinned, *own] if pinned else own,
     )

@@ -39,15 +39,17 @@ async def following_feed(request: SiteRequest, after: str | None = None) -> Repl
     async def build(viewer: Viewer) -> Page:
         found = await following(frame.stores, viewer, limit=PAGE_SIZE, after=after)
         is_new = not after and (not found.cards or len(viewer.following) < FEW_FOLLOWS)
+        context = await _suggested(frame, viewer) if is_new else {"slots": {}}
+        context["slots"]["name"] = [escape(viewer.name).encode()]
         return await list_page(
             frame,
             viewer,
             found,
             "reading/feed_following.html",
+            recurs=True,
             title="Following",
-            name=viewer.name,
-            follows=len(viewer.following),
-            **(await _suggested(frame, viewer) if is_new else {}),
+            follows=bool(viewer.following),
+            **context,
         )
 
     return await request.page(for_members(build), personal=True)
@@ -67,6 +69,7 @@ async def best_feed(request: SiteRequest, after: str | None = None) -> Reply[Any
             found,
             "reading/feed_best.html",
             below=lambda card: _WHY.format(escape(why[card.thing.id])),
+            recurs=True,
             title="Best for you",
             personalised=viewer.attrs.personalised,
             **(await _suggested(frame, viewer) if is_new else {}),

@@ -71,6 +71,7 @@ async def front_page(request: SiteRequest, after: str | None = None) -> Reply[An
             found,
             "reading/front.html",
             slots={"largest": [await stores.part(_Largest).html()]},
+            recurs=True,
             heading="Your communities" if viewer.joined else "Popular",
             greeting="" if viewer.joined else "member" if viewer.id else "visitor",
             **(_OF_JOINED if viewer.joined else _OF_ALL),
@@ -141,6 +142,7 @@ async def community_posts(
                 stores, viewer, community, sorting.order, limit=PAGE_SIZE, after=after
             ),
             "reading/community.html",
+            recurs=True,
             title=attrs.title or f"r/{community.name}",
             description=markdown.plain_text(attrs.description_html)[:200],
             poll=f"/poll/r/{community.name}",

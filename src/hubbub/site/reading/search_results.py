@@ -1,11 +1,13 @@
 """A post or comment among search results, as HTML."""
 
 from html import escape
+from typing import cast
 
-from hubbub.features.cards.models import Card
+from hubbub.features.cards.models import Card, PostCard
 from hubbub.features.search import excerpts
 from hubbub.features.search.syntax import Query
 from hubbub.features.things.models import Post, Thing
+from hubbub.site import items
 from hubbub.site.formats import counted, time_tag
 
 
@@ -13,15 +15,12 @@ def result(query: Query, card: Card[Thing], post_title: str | None) -> bytes:
     """`post_title` is for a comment, and None if the viewer may not see its post."""
     thing, community, author = card.thing, card.community, card.author
     permalink = escape(card.permalink)
-    where = "" if community.is_profile else _link(community.path, f"r/{community.name}", " class=where")
-    who = (
-        _link(f"/u/{author.name}/", author.name)
-        if author and author.state != "deleted"
-        else "<i>[deleted]</i>"
-    )
+    name = escape(author.name) if author and author.state != "deleted" else ""
+    who = f'<a href="/u/{name}/">{name}</a>' if name else "<i>[deleted]</i>"
     facts = "" if card.score_hidden else f"<span>{counted(thing.score, 'point')}</span>"
     if isinstance(thing, Post):
-        badges = _badges(thing, nsfw=thing.attrs.nsfw or community.attrs.nsfw)
+        flair = thing.attrs.flair and thing.attrs.flair.text
+        badges = items.warnings(cast("PostCard", card)) + (items.badge(flair, "accent") if flair else "")
         heading = f'<h2><a href="{permalink}">{excerpts.marked(query, thing.title)}</a>{badges}</h2>'
         facts += f'<a href="{permalink}#comments">{counted(thing.num_comments, "comment")}</a>'
         facts += f"<span>{escape(thing.domain)}</span>" if thing.domain else ""
@@ -31,20 +30,6 @@ def result(query: Query, card: Card[Thing], post_title: str | None) -> bytes:
     excerpt = excerpts.of_thing(query, card)
     return (
         f'<article class="post found" id={thing.ref.public_id}>'
-        f"<p class=meta>{where} {who} <span>{time_tag(thing.created_at)}</span></p><div>{heading}</div>"
+        f"<p class=meta>{items.where(community)}{who} <span>{time_tag(thing.created_at)}</span></p><div>{heading}</div>"
         f"{excerpt and f'<p class=excerpt>{excerpt}</p>'}<p class=meta>{facts}</p></article>"
     ).encode()
-
-
-def _link(path: str, text: str, attributes: str = "") -> str:
-    return f'<a{attributes} href="{escape(path)}">{escape(text)}</a>'
-
-
-def _badges(post: Post, *, nsfw: bool) -> str:
-    flair = post.attrs.flair
-    labels = (
-        ("bad", nsfw and "NSFW"),
-        ("warn", post.attrs.spoiler and "spoiler"),
-        ("accent", flair and flair.text),
-    )
-    return "".join(f' <span class="badge {tone}">{escape(text)}</span>' for tone, text in labels if text)

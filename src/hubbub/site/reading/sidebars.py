@@ -3,7 +3,7 @@
 from typing import Any
 
 from hubbub.features.access import gate
-from hubbub.features.access.viewer import VISITOR, Viewer
+from hubbub.features.access.viewer import Viewer
 from hubbub.features.communities.models import Community
 from hubbub.features.membership import flair
 from hubbub.features.membership.queries import moderators
@@ -28,5 +28,5 @@ async def about_community(stores: Stores, viewer: Viewer, community: Community) 
 
 async def flair_of(stores: Stores, community: Community) -> dict[str, Any]:
     """The page is shared, so it offers what anyone may choose."""
-    offer = await flair.offer(stores, VISITOR, community)
+    offer = await flair.open_offer(stores, community)
     return {"post_flair": [template.text for template in offer.post], "has_user_flair": bool(offer.user)}

@@ -22,11 +22,9 @@ from hubbub.features.threads.walk import Stub
 from hubbub.site import blanks, items
 from hubbub.site.areas import Link
 from hubbub.site.formats import counted
-from hubbub.site.forms import Form
 from hubbub.site.frame import Frame
 from hubbub.site.reading.sidebars import about_community
 from hubbub.site.requests import SiteRequest
-from hubbub.site.templating import render
 from hubbub.web.pages import Page, Part
 from hubbub.web.replies import Reply
 
@@ -74,6 +72,7 @@ async def thread(
             "composer": [_composer(frame, viewer, post, is_closed)],
             "comments": _comments(found, order, root),
         }
+        tabs = SORTS if found.comments or found.stubs else ()
         parent = place_of(after).parent if after else root and found.comments[0][0].thing.parent_id
         return await frame.page(
             "reading/thread.html",
@@ -86,10 +85,10 @@ async def thread(
             description=items.excerpt(post.thing),
             canonical=post.permalink,
             og_type="article",
-            tabs=[Link(each.title(), frame.link(sort=each, after=None), each == order) for each in SORTS],
+            tabs=[Link(each.title(), frame.link(sort=each, after=None), each == order) for each in tabs],
             is_closed=is_closed,
             is_part=bool(root or after),
-            is_empty=not found.comments and not found.stubs,
+            is_empty=not tabs,
             above=parent and f"{post.permalink}{format_id('c', parent)}/?context={CONTEXT_STEP}#comments",
             **about,
         )
@@ -117,15 +116,7 @@ def _composer(frame: Frame, viewer: Viewer, post: PostCard, is_closed: bool) -> 
         return b'<p class="notice warn">This discussion is closed to new comments.</p>'
     if gate.is_banned(viewer, post.community.id):
         return b'<p class="notice bad">You are banned from this community, so you cannot comment.</p>'
-    form = render(
-        "posting/composer.html",
-        form=Form(),
-        id=post.thing.ref.public_id,
-        action="reply",
-        label="Add a comment",
-    )
-    prompt = render("reading/login_prompt.html", login=blanks.login_path(frame.here))
-    return blanks.form_for_members(form, visitors_get=prompt)
+    return blanks.comment_form(post.thing.ref.public_id, here=frame.here)
 
 
 def _comments(found: Slice, sort: CommentSort, root: int | None) -> list[Part]:
