@@ -1,8 +1,9 @@
 """The layout around a page."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl, quote_plus, urlencode
 
 from msgspec import Struct, msgpack
 
@@ -39,8 +40,8 @@ class Frame(Struct, frozen=True):
 
     def link(self, **changes: str | None) -> str:
         """This address with some of its query changed. None takes a parameter out."""
-        present = dict(parse_qsl(self.query)) if self.query else {}
-        query = urlencode({k: v for k, v in (present | changes).items() if v})
+        pairs = _pairs_in(self.query) | {k: v and f"{k}={quote_plus(v)}" for k, v in changes.items()}
+        query = "&".join(filter(None, pairs.values()))
         return f"{self.path}?{query}" if query else self.path
 
     async def page(
@@ -72,6 +73,12 @@ class Frame(Struct, frozen=True):
         layout = (_kept_layout if recurs else _layout)(template, context)
         account = blanks.account_menu(self.after_login, signup=site.signup != "closed")
         return templating.filled(layout, {"account": [account], "key": [blanks.form_key], **slots})
+
+
+@lru_cache(maxsize=16)
+def _pairs_in(query: str) -> dict[str, str]:
+    """Each parameter as a link spells it. A page makes several links from one query."""
+    return {name: urlencode({name: value}) for name, value in parse_qsl(query)}
 
 
 def _layout(template: str, context: dict[str, Any]) -> Layout:

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from minijinja import Environment, load_from_path, safe
@@ -25,10 +26,10 @@ def slot(name: str) -> str:
     return f"{_SLOT}{name}{_SLOT}"
 
 
-_ENGINE = Environment(
+_engine = partial(
+    Environment,
     loader=load_from_path(Path(__file__).with_name("templates")),
     auto_escape_callback=lambda name: "html",
-    finalizer=lambda value: "" if value is None else NotImplemented,
     trim_blocks=True,
     lstrip_blocks=True,
     debug=False,
@@ -49,10 +50,18 @@ _ENGINE = Environment(
     },
 )
 
+# None must show as nothing, but the hook for that costs a third of a rendering. So it is tried second.
+_QUICK = _engine()
+_NONE = _QUICK.render_str("{{ none }}")
+_CAREFUL = _engine(finalizer=lambda value: "" if value is None else NotImplemented)
+
 
 def render(template: str, /, **context: object) -> str:
+    html = _QUICK.render_template(template, **context)
+    if _NONE in html:
+        html = _CAREFUL.render_template(template, **context)
     # The engine escapes slashes too, which HTML does not need and which would swell every address.
-    return _ENGINE.render_template(template, **context).replace("&#x2f;", "/")
+    return html.replace("&#x2f;", "/")
 
 
 def layout_of(html: str) -> Layout:

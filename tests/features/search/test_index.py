@@ -39,6 +39,29 @@ def test_marking_adds_marks_and_changes_nothing_else(text):
     assert unescape(bare) == normalize("NFC", text)
 
 
+_ENDINGS = (
+    "y ies ied ing ying ed s ly li bility ational ization iveness ousli enci logi ogist icate e ll".split()
+)
+WORDS = st.builds(
+    lambda start, endings, case: case(start + "".join(endings)),
+    st.text("abdeilnostuy", max_size=5) | st.sampled_from(["sk", "d", "l", "idl", "earl", "c++", "x-"]),
+    st.lists(st.sampled_from(_ENDINGS), min_size=1, max_size=2),
+    st.sampled_from([str.lower, str.upper]),
+)
+
+
+@QUICK
+@given(st.lists(WORDS, min_size=1, max_size=8), st.sampled_from([" ", ", ", "/"]))
+def test_every_form_of_a_word_is_marked_and_lies_in_the_excerpt(words, gap):
+    text = gap.join(words)
+    for word in cut(text).pieces[1::2]:
+        query = syntax.parse(f'"{word}"')
+        # Text that is not ASCII has each of its words stemmed.
+        assert excerpts.marked(query, text) + " é" == excerpts.marked(query, text + " é")
+        excerpt = excerpts.marked(query, f"{'zz ' * 90}{text}{' zz' * 90}", 120)
+        assert re.fullmatch("…[a-zA-Z].*<mark>.*[a-zA-Z+>]…", excerpt)
+
+
 async def test_any_text_is_found_by_itself(stores):
     rng = random.Random(1)
     blocks = [

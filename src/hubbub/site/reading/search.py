@@ -1,6 +1,7 @@
 """The search page."""
 
 from datetime import date
+from functools import lru_cache
 from typing import Annotated, Any
 
 from litestar import get
@@ -15,10 +16,12 @@ from hubbub.features.search.index import KEYS, Kind
 from hubbub.features.search.queries import SORTS, Search, Sort
 from hubbub.site.areas import Link
 from hubbub.site.blanks import join_button
+from hubbub.site.forms import Form
 from hubbub.site.frame import Frame
 from hubbub.site.post_titles import post_titles
 from hubbub.site.reading import search_results
 from hubbub.site.requests import SiteRequest
+from hubbub.site.templating import render
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply
 
@@ -36,20 +39,13 @@ async def search(
     after: str | None = None,
 ) -> Reply[Any]:
     frame = request.frame
-    typed = {
-        "q": q,
-        "kind": kind,
-        "sort": sort,
-        "within": community,
-        "author": author,
-        "t": t,
-        "before": before,
-    }
-    typed |= {"title": f"{q.strip()} · Search" if q.strip() else "Search"}
     controls: dict[str, Any] = {
         "kinds": [Link(k.title(), frame.link(type=k, after=None), k == kind) for k in KEYS],
         "sorts": [Link(s.title(), frame.link(sort=s, after=None), s == sort) for s in SORTS],
-        **typed,
+        "q": q,
+        "kind": kind,
+        "title": f"{q.strip()} · Search" if q.strip() else "Search",
+        "options": safe(_options(kind, sort, community, author, t, before)),
     }
 
     def asked() -> Search:
@@ -74,6 +70,13 @@ async def search(
         return await request.render(
             "reading/search.html", viewer, status=status, problem=str(problem), **controls
         )
+
+
+@lru_cache(maxsize=64)
+def _options(kind: Kind, sort: Sort, within: str, author: str, t: Window, before: str) -> str:
+    """The form's other fields, which are slow to render and nearly always the same."""
+    typed = {"kind": kind, "sort": sort, "within": within, "author": author, "t": t, "before": before}
+    return render("reading/search_options.html", form=Form(), **typed)
 
 
 def _day(text: str) -> date | None:
