@@ -104,7 +104,7 @@ def test_search_exports_and_rebuilds_read_there_and_the_primary_decides_what_sho
 
     standby.sql("SELECT pg_wal_replay_pause()")
     try:
-        author.delete(f"/v1/posts/{post['id']}").raise_for_status()
+        author.delete(f"/v1/things/{post['id']}").raise_for_status()
         eventually(lambda: not found(), 10)
     finally:
         standby.sql("SELECT pg_wal_replay_resume()")

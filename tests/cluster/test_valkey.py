@@ -121,10 +121,11 @@ def test_listings_stay_right_while_their_slot_moves(cluster, site):
     target("CLUSTER", "SETSLOT", slot, "IMPORTING", source.id)
     source("CLUSTER", "SETSLOT", slot, "MIGRATING", target.id)
     move(key)
+    source("CONFIG", "RESETSTAT")
     eventually(is_listed)
     post_one_more()
     # The worker's script needs keys on both nodes now. It must wait, rather than skip the set or give up.
-    eventually(lambda: "valkey" in site.logs().lower() or b"errorstat_ERR" in source("INFO", "errorstats"))
+    eventually(lambda: b"errorstat_ERR" in source("INFO", "errorstats"))
     move(*source("CLUSTER", "GETKEYSINSLOT", slot, 100))
     for node in (target, source):
         node("CLUSTER", "SETSLOT", slot, "NODE", target.id)
