@@ -50,7 +50,7 @@ def writes_kept(site: Site, before: Counter[str], writes: Sequence[tuple[Request
     """Requests that were in flight when wrk stopped may have been stored or not."""
     added, faults = stored(site) - before, []
     for request, outcome in writes:
-        kind = request.path.rpartition("/")[2]
+        kind = request.path.partition("?")[0].rstrip("/").rpartition("/")[2]
         acknowledged = outcome.answered - outcome.refused
         if not acknowledged <= added[kind] <= outcome.sent:
             faults.append(f"{acknowledged:,} writes to /{kind} acknowledged, but {added[kind]:,} stored")

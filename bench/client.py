@@ -6,6 +6,7 @@ import json
 import re
 from contextlib import closing
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from bench.arrivals import HOST
 from hubbub.site.requests import LOGIN_COOKIE
@@ -15,6 +16,7 @@ ANSWER_SECONDS = 30
 
 # An item's id as the API or a page gives it.
 _ITEM = re.compile(rb'(?:"id":"|\sid="?)([pc]_[0-9a-z]+)')
+_FULLNAME = re.compile(rb'"name":"(t[13]_[0-9a-z]+)","author"')
 
 
 class Request(NamedTuple):
@@ -27,19 +29,22 @@ class Request(NamedTuple):
     fewest: int = 0
     most: int = 0
     compressed: bool = False
+    as_bot: bool = False  # Through Reddit's API, whose bodies are forms.
 
     def headers(self) -> dict[str, str]:
         headers = {"Accept-Encoding": BROWSER_ENCODINGS} if self.compressed else {}
-        if self.token and self.path.startswith("/v1/"):
+        if self.token and (self.as_bot or self.path.startswith("/v1/")):
             headers["Authorization"] = f"Bearer {self.token}"
         elif self.token:
             headers["Cookie"] = f"{LOGIN_COOKIE}={self.token}"
         if self.body is not None:
-            headers["Content-Type"] = "application/json"
+            headers["Content-Type"] = (
+                "application/x-www-form-urlencoded" if self.as_bot else "application/json"
+            )
         return headers
 
     def payload(self) -> bytes | None:
-        return None if self.body is None else json.dumps(self.body).encode()
+        return None if self.body is None else (urlencode if self.as_bot else json.dumps)(self.body).encode()
 
     def on_the_wire(self, port: int) -> bytes:
         headers, payload = {"Host": f"{HOST}:{port}"} | self.headers(), self.payload()
@@ -78,7 +83,8 @@ def fault_in_answer(port: int, request: Request) -> str | None:
         return f"a sample got no answer ({type(error).__name__})"
     if answer.status != 200:
         return f"a sample got status {answer.status}"
-    count = len({id_ for id_ in _ITEM.findall(answer.body) if id_.startswith(request.item)})
+    ids = (_FULLNAME if request.as_bot else _ITEM).findall(answer.body)
+    count = len({id_ for id_ in ids if id_.startswith(request.item)})
     if not request.fewest <= count <= request.most:
         return f"a sample held {count} items, not {request.fewest} to {request.most}"
     return None

@@ -6,7 +6,7 @@ from random import Random
 
 from bench.client import Request
 from bench.sites import Site
-from hubbub.core.ids import format_id
+from hubbub.core.ids import format_id, to_base36
 from hubbub.features.accounts.tokens import credential_of
 from hubbub.features.demo.large import COMMENT_CHARACTERS, LARGEST_COMMUNITY, POST_CHARACTERS, TITLE_WORDS
 from hubbub.features.demo.prose import COMMON_WORDS, Prose
@@ -95,6 +95,18 @@ class Traffic:
         on_posts = round(count * on_posts_share)
         on_comments = self._draw(f"{_VOTED} AND comment_id <> 0", count - on_posts)
         return self._flips(self._draw(f"{_VOTED} AND comment_id = 0", on_posts) + on_comments)
+
+    def bots_listing(self) -> list[Request]:
+        path = f"/r/{LARGEST_COMMUNITY}/hot?limit={PAGE}&raw_json=1"
+        return self._by_everyone(Request(path, item=b"t3", fewest=PAGE, most=PAGE, as_bot=True))
+
+    def bots_thread(self) -> list[Request]:
+        path = f"/comments/{to_base36(self.big_post)}/?limit={SLICE}&sort=confidence&raw_json=1"
+        return self._by_everyone(Request(path, item=b"t1", fewest=SLICE, most=SLICE + 5, as_bot=True))
+
+    def bots_votes(self) -> list[Request]:
+        """The same as `spread_votes`."""
+        return [_as_bot(vote) for vote in self.spread_votes()]
 
     def votes_on_one_post(self) -> list[Request]:
         return self._flips_of({(account, self.big_post, 0) for account in self._accounts})
@@ -205,6 +217,12 @@ class Traffic:
 
     def _by_anyone(self, requests: Iterable[Request]) -> list[Request]:
         return [request._replace(token=self._rng.choice(self._logins)) for request in requests]
+
+
+def _as_bot(vote: Request) -> Request:
+    kind, _, id_ = vote.path.split("/")[3].partition("_")
+    form = {"api_type": "json", "dir": vote.body["direction"], "id": f"t{3 if kind == 'p' else 1}_{id_}"}
+    return Request("/api/vote/?raw_json=1", vote.token, "POST", form, as_bot=True)
 
 
 def _listing(html: bool, name: str, fewest: int) -> Request:

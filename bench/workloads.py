@@ -87,6 +87,14 @@ FLOOR = Workload("floor", "The floor", None, lambda _: [])
 WORKLOADS = [
     *_pages("visitor", "Hot listing, logged out", 1.0, Traffic.listing_for_visitors),
     *_pages("member", "Hot listing, logged in", 0.35, Traffic.listing, warm_up=5),
+    Workload(
+        "reddit-listing",
+        "Hot listing, Reddit's API",
+        None,
+        Traffic.bots_listing,
+        warm_up=1,
+        twin="member-json",
+    ),
     *_pages("home", "Home feed", 0.15, Traffic.home, warm_up=5),
     *_pages("following", "Following feed", 0.10, Traffic.following, warm_up=15),
     *_pages("best", "Best feed, freshly ranked", 0.03, Traffic.best, warm_up=3),
@@ -95,10 +103,19 @@ WORKLOADS = [
     Workload(
         "still-json", "Big thread, no writes, JSON", None, partial(Traffic.big_thread, html=False), warm_up=1
     ),
+    Workload(
+        "reddit-tree",
+        "Big thread, no writes, Reddit's API",
+        None,
+        Traffic.bots_thread,
+        warm_up=1,
+        twin="still-json",
+    ),
     *_pages(
         "thread", "Big thread, live", 0.27, Traffic.big_thread, seconds=WRITE_SECONDS, is_live_thread=True
     ),
     _write("votes-spread", "Votes, spread", 0.28, Traffic.spread_votes, limits=VOTE_LIMITS),
+    _write("reddit-votes", "Votes, spread, Reddit's API", None, Traffic.bots_votes, twin="votes-spread"),
     _write("votes-one", "Votes, all on one post", 0.28, Traffic.votes_on_one_post, limits=VOTE_LIMITS),
     _write("comments", "New comments", 0.04, Traffic.new_comments),
     _write("posts", "New posts", 0.04, Traffic.new_posts),

@@ -45,6 +45,8 @@ _ACTIONS = {
     "set_flair": "editflair",
     "ban": "banuser",
     "unban": "unbanuser",
+    "mute": "muteuser",
+    "unmute": "unmuteuser",
     "approve_member": "addcontributor",
     "unapprove_member": "removecontributor",
     "add_moderator": "addmoderator",

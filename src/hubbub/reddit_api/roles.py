@@ -1,4 +1,4 @@
-"""Moderators, bans and approved members."""
+"""Moderators, bans, mutes and approved members."""
 
 import math
 import time
@@ -8,7 +8,7 @@ from hubbub.features.access.queries import community_named
 from hubbub.features.accounts.models import Account
 from hubbub.features.communities.models import Role, RoleHolder
 from hubbub.features.listings.models import DAY
-from hubbub.features.membership import bans, queries, rosters, staff
+from hubbub.features.membership import bans, mutes, queries, rosters, staff
 from hubbub.reddit_api import names
 from hubbub.reddit_api.calls import Calls
 from hubbub.reddit_api.errors import Refusal, unsupported
@@ -16,10 +16,12 @@ from hubbub.reddit_api.paging import Paging, listing, window
 from hubbub.reddit_api.requests import BotRequest
 
 CALLS = Calls()
+MUTE_DAYS = 3  # Reddit's, where a call names no term.
 
 # An invitation appoints at once.
 _ROLES: dict[str, Role] = {
     "banned": "banned",
+    "muted": "muted",
     "contributor": "approved",
     "moderator": "moderator",
     "moderator_invite": "moderator",
@@ -71,6 +73,7 @@ def _roster(name: str, role: Role) -> None:
 
 
 _roster("banned", "banned")
+_roster("muted", "muted")
 _roster("contributors", "approved")
 
 
@@ -100,13 +103,19 @@ async def _set_role(request: BotRequest, holds: bool) -> None:
         request.required("name"),
     )
     if role is None or (kind == "moderator_invite" and not holds):
-        raise unsupported("such role. It has bans, contributors and moderators", "type")
+        raise unsupported("such role. It has bans, mutes, contributors and moderators", "type")
     if role == "approved":
         await staff.set_approved(stores, viewer, sr, name, holds)
     elif role == "moderator":
         if holds and request.text("permissions", "+all").strip() not in ("+all", "all"):
             raise unsupported("moderators with only some permissions", "permissions")
         await staff.set_moderator(stores, viewer, sr, name, holds)
+    elif role == "muted" and holds:
+        await mutes.mute(
+            stores, viewer, sr, name, request.text("note"), request.number("duration") or MUTE_DAYS
+        )
+    elif role == "muted":
+        await mutes.unmute(stores, viewer, sr, name)
     elif holds:
         # Reddit keeps these two from whoever is banned.
         note = ": ".join(filter(None, (request.text("ban_reason"), request.text("note"))))

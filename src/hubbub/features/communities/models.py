@@ -60,3 +60,4 @@ class RoleHolder(Struct, frozen=True):
     since: datetime
     until: datetime | None
     reason: str
+    note: str = ""  # For moderators alone.

@@ -17,11 +17,21 @@ MAX_DAYS = 3650
 
 
 async def ban(
-    stores: Stores, viewer: Viewer, name: str, username: str, reason: str = "", days: float | None = None
+    stores: Stores,
+    viewer: Viewer,
+    name: str,
+    username: str,
+    reason: str = "",
+    days: float | None = None,
+    note: str = "",
 ) -> None:
-    """With no `days` it is permanent. Banning again replaces the reason and the term."""
+    """With no `days` it is permanent. Banning again replaces the reason and the term.
+
+    The account is told the `reason`. Only moderators see the `note`.
+    """
     community = await community_to_moderate(stores, viewer, name)
     reason = text.line("reason", reason, most=MAX_REASON)
+    note = text.line("note", note, most=MAX_REASON)
     until, term = term_of("ban", days)
     async with stores.db.transaction() as conn:
         account = await accounts.by_name(conn, username)
@@ -29,9 +39,11 @@ async def ban(
             raise Forbidden("You cannot ban yourself or an admin.")
         await staff.require_seniority(conn, viewer, community, account)
         held = await roles.held_by(conn, [(account.id, community.id)])
-        await roles.grant(conn, account.id, community.id, "banned", until=until, reason=reason)
+        await roles.grant(conn, account.id, community.id, "banned", until=until, reason=reason, note=note)
         await join_requests.delete(conn, community.id, account.id)
-        await staff.record(conn, viewer, community, account, "ban", f"{reason} ({term})".strip())
+        await staff.record(
+            conn, viewer, community, account, "ban", " ".join(filter(None, (reason, note, f"({term})")))
+        )
         if community.type != "private" or any(role in ("moderator", "approved") for *_, role in held):
             await staff.tell(
                 conn, community, account, "ban", f"You are banned from r/{community.name} {term}", reason

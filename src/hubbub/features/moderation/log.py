@@ -21,6 +21,9 @@ ACTIONS = {
     "remove": "Removed",
     "approve": "Approved",
     "hold": "Held for review",
+    "note": "Left a note on",
+    "ignorereports": "Ignored further reports of",
+    "unignorereports": "Stopped ignoring reports of",
     "lock": "Locked",
     "unlock": "Unlocked",
     "pin": "Pinned",
@@ -106,7 +109,12 @@ async def read_log(
     for line, ref in of_rules:
         if ref in gone:
             line.reason = ""
-    return lines, _CURSOR.pack(lines[-1].id) if len(entries) > limit else None
+    return lines, cursor_after(lines[-1]) if len(entries) > limit else None
+
+
+def cursor_after(line: LogLine) -> str:
+    """It holds in any community's log."""
+    return _CURSOR.pack(line.id)
 
 
 async def _id_of(stores: Stores, name: str) -> int | None:

@@ -166,6 +166,21 @@ async def mailbox(
     return Mailbox(await _headings(stores.db, await _standing(stores.db, found[:limit])), cursor)
 
 
+async def begun_by(
+    stores: Stores, viewer: Viewer, *, limit: int, after: str | None = None
+) -> tuple[list[tuple[Heading, Letter]], str | None]:
+    """The viewer's conversations, each with the message that they began it with."""
+    box = await mailbox(stores, viewer, None, limit=limit, after=after)
+    headings = {from_base36(each.id) or 0: each for each in box.items}
+    first = await conversations.first_messages(stores.db, list(headings), viewer.id)
+    begun = [
+        (heading, Letter(viewer.name, False, message.body, message.body_html, time_of(id_)))
+        for id_, heading in headings.items()
+        if (message := first.get(id_))
+    ]
+    return begun, box.after
+
+
 async def tell_moderators(
     conn: Connection,
     community: Community,
