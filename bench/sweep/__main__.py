@@ -76,7 +76,10 @@ def main(
             if is_large and chosen:
                 awkward.add(opened)
             say(f"Calling the routes, at {time.monotonic() - began:.0f} s.")
-            here += (timing.try_routes if untimed else timing.time_routes)(opened, web_app, each, chosen)
+            if untimed:
+                here += timing.try_routes(opened, web_app, each, chosen)
+            else:
+                here += timing.time_routes(opened, web_app, each, chosen, by)
         print(f"\n{findings.report(here, each, by, 0 if untimed else slowest)}", flush=True)
         found += here
         if save:

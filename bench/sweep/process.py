@@ -30,6 +30,9 @@ class Cost(NamedTuple):
     ms: float
     cpu_ms: float  # Of the web process and of PostgreSQL's processes for it. Other programs hardly move it.
 
+    def __str__(self) -> str:
+        return f"{self.ms:,.0f} ms, and {self.cpu_ms:,.0f} of CPU"
+
 
 class Refused(Exception):
     """The answer was no success, so its time says nothing."""

@@ -7,9 +7,10 @@ from statistics import median
 from litestar.types import ASGIApp
 
 from bench import checks
+from bench.sites import say
 from bench.sweep.calls import message_for
 from bench.sweep.cases import Case
-from bench.sweep.findings import COLD_MS, Finding
+from bench.sweep.findings import Clock, Finding
 from bench.sweep.process import Cost, Refused, WebProcess, new_process
 from bench.sweep.scene import Scene
 from bench.sweep.wire import Message
@@ -17,6 +18,8 @@ from bench.sweep.wire import Message
 WARM_ROUNDS = 3
 # A cold time over the limit is taken twice more, and the median stands.
 COLD_RETRIES = 2
+# Reads come before the writes that would change what they find.
+_STAGES = {"alone": "Setting up", "read": "Reads", "write": "Writes", "last": "Writes that spoil the site"}
 
 
 class _Trial:
@@ -48,13 +51,15 @@ class _Trial:
             yield
         except Refused as refused:
             self.finding.fault = str(refused)
+            say(f"    {self.case}: {refused}")
 
 
-def time_routes(scene: Scene, app: ASGIApp, size: str, cases: Sequence[Case]) -> list[Finding]:
+def time_routes(scene: Scene, app: ASGIApp, size: str, cases: Sequence[Case], by: Clock) -> list[Finding]:
     stages = _stages(scene, size, cases)
     for stage, of_stage in stages.items():
         checks.drained(scene.site)
-        _cold(app, of_stage, retries=0 if stage == "last" else COLD_RETRIES)
+        say(f"  {_STAGES[stage]}: {len(of_stage)}")
+        _cold(app, of_stage, by, retries=0 if stage == "last" else COLD_RETRIES)
         if stage != "last" and of_stage:
             _warm(scene, app, of_stage)
     return [trial.finding for of_stage in stages.values() for trial in of_stage]
@@ -71,22 +76,23 @@ def try_routes(scene: Scene, app: ASGIApp, size: str, cases: Sequence[Case]) -> 
 
 
 def _stages(scene: Scene, size: str, cases: Sequence[Case]) -> dict[str, list[_Trial]]:
-    """Reads come before the writes that would change what they find."""
-    stages: dict[str, list[_Trial]] = {"alone": [], "read": [], "write": [], "last": []}
+    stages: dict[str, list[_Trial]] = {stage: [] for stage in _STAGES}
     for case in cases:
         usual = "read" if case.route.method == "GET" else "write"
         stages[next(iter(case.route.notes & stages.keys()), usual)].append(_Trial(scene, size, case))
     return stages
 
 
-def _cold(app: ASGIApp, trials: Sequence[_Trial], retries: int) -> None:
+def _cold(app: ASGIApp, trials: Sequence[_Trial], by: Clock, retries: int) -> None:
     for trial in trials:
         if trial.case.has_cold_run:
             with trial.noting_faults():
                 costs = [trial.cold(app)]
-                if costs[0].ms > COLD_MS and not trial.case.exemption:
+                trial.finding.cold = costs[0]
+                if trial.finding.is_over(by):
                     costs += (trial.cold(app) for _ in range(retries))
-                trial.finding.cold = _median(costs)
+                    trial.finding.cold = _median(costs)
+                    say(f"    {trial.case}: {trial.finding.cold}")
 
 
 def _warm(scene: Scene, app: ASGIApp, trials: Sequence[_Trial]) -> None:

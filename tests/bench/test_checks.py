@@ -1,8 +1,6 @@
 """The benchmark's own checks must pass on a sound run, and fail on each kind of unsound one."""
 
-import asyncio
 import shutil
-from functools import partial
 
 import pytest
 
@@ -11,32 +9,13 @@ from bench.client import fault_in_answer
 from bench.measure import measure
 from bench.traffic import Traffic
 from bench.wrk import Load
-from hubbub.features.demo import actions, large
-from hubbub.infra.stores import open_stores
-from hubbub.runtime.servers import running_servers
 
 pytestmark = pytest.mark.skipif(not shutil.which("wrk"), reason="wrk is not installed")
 
-SCALE = large.Scale(
-    accounts=100, communities=3, joined=2, posts=100, votes=500, comments=600, big_thread=500, words=1000
-)
-
 
 @pytest.fixture(scope="module")
-def bench_site(tmp_path_factory):
-    data = tmp_path_factory.mktemp("bench")
-
-    async def build(servers):
-        await servers.migrate()
-        async with open_stores(servers.settings) as stores:
-            generate = partial(large.generate, scale=SCALE)
-            await actions.fill(
-                stores, generate, [], lambda made: (data / "tokens").write_text("\n".join(made))
-            )
-
-    with running_servers(sites.settings_for(data)) as servers:
-        asyncio.run(build(servers))
-    with pytest.MonkeyPatch.context() as patch, sites.running(data, workers=1) as site:
+def bench_site(bench_data):
+    with pytest.MonkeyPatch.context() as patch, sites.running(bench_data, workers=1) as site:
         # How fast the site is has no bearing here.
         patch.setattr(checks, "DRAIN_SECONDS", checks.PATIENCE_SECONDS)
         patch.setattr("bench.measure.PACE_KEPT", 0)
