@@ -8,7 +8,7 @@ from hubbub.features.access.queries import community_named
 from hubbub.features.accounts.models import Account
 from hubbub.features.communities.models import Role, RoleHolder
 from hubbub.features.listings.models import DAY
-from hubbub.features.membership import bans, mutes, queries, rosters, staff
+from hubbub.features.membership import bans, mutes, rosters, staff
 from hubbub.reddit_api import names
 from hubbub.reddit_api.calls import Calls
 from hubbub.reddit_api.errors import Refusal, unsupported
@@ -43,7 +43,7 @@ async def moderators(request: BotRequest) -> object:
     wanted = request.text("user").strip().lower()
     people = [
         _person(account, holder) | {"mod_permissions": ["all"]}
-        for account, holder in await queries.appointments(request.stores, community)
+        for account, holder in await rosters.appointments(request.stores, community)
         if wanted in ("", account.name.lower())
     ]
     return {"kind": "UserList", "data": {"children": people}}

@@ -40,11 +40,16 @@ def checked(template: Template) -> Template:
     template_id = template.id.strip()
     if not _TEMPLATE_ID.fullmatch(template_id):
         raise Invalid("id", "A template's id is 1 to 64 ASCII letters, digits, _ or -.")
-    css_class = typed.line("css_class", template.css_class, most=MAX_CSS_CLASS)
-    if not _CSS_CLASSES.fullmatch(css_class):
-        raise Invalid("css_class", "A class holds only letters, digits, _ and -.")
+    css_class = _checked_class(template.css_class)
     text = typed.line("text", template.text, most=MAX_TEXT, required=True)
     return Template(template_id, text, css_class, template.moderators_only, template.editable)
+
+
+def _checked_class(given: str) -> str:
+    css_class = typed.line("css_class", given, most=MAX_CSS_CLASS)
+    if not _CSS_CLASSES.fullmatch(css_class):
+        raise Invalid("css_class", "A class holds only letters, digits, _ and -.")
+    return css_class
 
 
 async def templates(
@@ -80,19 +85,25 @@ async def resolve(
     text: str | None = None,
     *,
     as_moderator: bool,
+    css_class: str | None = None,
 ) -> Flair | None:
-    """The flair for someone's choice, or None if they chose nothing. Only moderators need no template."""
+    """The flair for someone's choice, or None if they chose nothing. Only moderators need no template, or choose a class."""
     template_id = (template_id or "").strip()
     text = typed.line("flair_text", text or "", most=MAX_TEXT)
+    if css_class := _checked_class(css_class or ""):
+        if not as_moderator:
+            raise Invalid("css_class", "Only moderators choose a flair's class.")
+        if not (template_id or text):
+            raise Invalid("flair_text", "A flair needs a text as well as a class.")
     if not template_id:
         if text and not as_moderator:
             raise Invalid("flair_id", "Choose one of the community's flairs.")
-        return Flair(text) if text else None
+        return Flair(text, css_class) if text else None
     for template in await templates(sql, community_id, kind, as_moderator=as_moderator):
         if template.id == template_id:
             if text not in ("", template.text) and not (template.editable or as_moderator):
                 raise Invalid("flair_text", "The text of this flair cannot be changed.")
-            return Flair(text or template.text, template.css_class, template.id)
+            return Flair(text or template.text, css_class or template.css_class, template.id)
     raise Invalid("flair_id", "This community offers no such flair.")
 
 

@@ -52,20 +52,28 @@ async def revoke(conn: Connection, account_id: int, community_id: int, role: Rol
 
 
 async def holders(
-    sql: Sql, community_id: int, role: Role, *, since: datetime | None = None, limit: int = 1000
+    sql: Sql,
+    community_id: int,
+    role: Role,
+    *,
+    since: datetime | None = None,
+    limit: int = 1000,
+    only: int | None = None,
 ) -> list[RoleHolder]:
-    """Most senior first."""
+    """Most senior first. With `only`, no account but that one."""
     rows = await sql.fetch(
         """
-        SELECT account_id, created_at, expires_at, coalesce(attrs ->> 'reason', '') FROM roles
+        SELECT account_id, created_at, expires_at, coalesce(attrs ->> 'reason', ''), coalesce(attrs ->> 'note', '')
+        FROM roles
         WHERE community_id = $1 AND role = $2 AND created_at > coalesce($3::timestamptz, '-infinity')
-            AND coalesce(expires_at, 'infinity') > now()
+            AND coalesce(expires_at, 'infinity') > now() AND account_id = coalesce($5::bigint, account_id)
         ORDER BY created_at LIMIT $4
         """,
         community_id,
         role,
         since,
         limit,
+        only,
     )
     return [RoleHolder(*row) for row in rows]
 

@@ -17,10 +17,11 @@ from hubbub.infra.stores import Stores
 
 
 class Choice(Struct, frozen=True, forbid_unknown_fields=True):
-    """With neither, the flair is taken off."""
+    """With no id and no text, the flair is taken off. Only moderators give a class."""
 
     flair_id: str | None = None
     flair_text: str | None = None
+    css_class: str | None = None
 
 
 class Offer(Struct):
@@ -87,7 +88,13 @@ async def set_user_flair(
     async with stores.db.transaction() as conn:
         account = await accounts.by_name(conn, username or viewer.name)
         chosen = await flair.resolve(
-            conn, community.id, "user", choice.flair_id, choice.flair_text, as_moderator=moderates
+            conn,
+            community.id,
+            "user",
+            choice.flair_id,
+            choice.flair_text,
+            as_moderator=moderates,
+            css_class=choice.css_class,
         )
         worn = (await flair.of_users(conn, [(account.id, community.id)])).get((account.id, community.id))
         if not moderates and worn and await flair.is_reserved(conn, community.id, "user", worn.template_id):

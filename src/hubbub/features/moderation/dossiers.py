@@ -54,7 +54,9 @@ async def _deciders(sql: Sql, items: list[Thing]) -> dict[int, str]:
         f"""
         SELECT post_id, comment_id, moderator_id
         FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[]) AS item ({key})
-        JOIN mod_log USING ({key}) WHERE action IN ('remove', 'hold', 'approve') ORDER BY id
+        JOIN mod_log USING ({key})
+        WHERE action IN ('remove', 'hold', 'approve') AND on_shards_of(mod_log.community_id, $1::bigint[])
+        ORDER BY id
         """,
         *given,
     )

@@ -91,6 +91,12 @@ async def _flair_for(
     if not moderates and worn and await flairs.is_reserved(conn, community.id, "post", worn.template_id):
         raise Forbidden("A moderator gave this post its flair, and only a moderator can change it.")
     chosen = await flairs.resolve(
-        conn, community.id, "post", choice.flair_id, choice.flair_text, as_moderator=moderates
+        conn,
+        community.id,
+        "post",
+        choice.flair_id,
+        choice.flair_text,
+        as_moderator=moderates,
+        css_class=choice.css_class,
     )
     return Flair(chosen.text, chosen.css_class, chosen.template_id) if chosen else None

@@ -76,6 +76,7 @@ async def more(
     sort: CommentSort = "best",
     limit: int = LIMIT,
     stub_size: int = STUB_CHILDREN,
+    most_children: int | None = None,
 ) -> Slice:
     """What a stub hides: its `children` and a stub for the rest, or with a cursor alone, a page from there."""
     place = place_of(after) if after else None
@@ -86,7 +87,9 @@ async def more(
         siblings = [view.tree.nodes[id_] for id_ in dict.fromkeys(children) if id_ in view.tree.nodes]
         if len({node.parent for node in siblings} | ({place.parent} if place else set())) > 1:
             raise Invalid("children", "The children, and the cursor, must come from one stub.")
-        choice = walk.walk_these(view, siblings, place, budget=limit, depth=DEPTH, stub_size=stub_size)
+        choice = walk.walk_these(
+            view, siblings, place, budget=limit, depth=DEPTH, stub_size=stub_size, most=most_children
+        )
     elif place:
         choice = walk.walk_from(view, place, budget=limit, depth=DEPTH, stub_size=stub_size)
     else:
