@@ -95,7 +95,10 @@ def send(client, data, content_type="image/png"):
 
 
 def upload(client, data=None, content_type="image/png"):
-    return expect(send(client, data or picture(), content_type), 200)["media_id"]
+    data = data or picture()
+    link = expect(announce(client, len(data), content_type), 201)
+    expect(put(link, data), 200)
+    return link["media_id"]
 
 
 def path(media_id, size="full"):

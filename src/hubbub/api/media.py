@@ -6,8 +6,9 @@ from msgspec import Struct
 from hubbub.api.requests import ApiRequest, IdempotencyKey
 from hubbub.core.ids import format_id, parse_id
 from hubbub.features.access import gate
-from hubbub.features.media import quotas, uploads
+from hubbub.features.media import direct, quotas, uploads
 from hubbub.features.media.quotas import Quotas
+from hubbub.infra.storage import Storage
 from hubbub.web.bodies import body_chunks
 from hubbub.web.replies import Reply
 
@@ -18,7 +19,7 @@ class NewUpload(Struct):
 
 
 class UploadLink(Struct):
-    """PUT the bytes to `upload_url`, with no token. It works once, within 15 minutes."""
+    """PUT the bytes to `upload_url`, with no token, within 15 minutes. It may be on another host."""
 
     media_id: str
     upload_url: str
@@ -44,8 +45,11 @@ class SiteUsage(Quotas, frozen=True):
 async def announce(request: ApiRequest, data: NewUpload, key: IdempotencyKey = None) -> Reply[UploadLink]:
     viewer, stores = await request.member(), request.stores
     gate.enforce(gate.refusal_to_write(viewer))
-    ticket = await uploads.announce(stores, viewer.id, data.content_type, data.size, key)
+    to_bucket = stores.part(Storage).gives_links
+    ticket = await uploads.announce(stores, viewer.id, data.content_type, data.size, key, direct=to_bucket)
     media_id = format_id("m", ticket.media_id)
+    if to_bucket:
+        return request.reply(UploadLink(media_id, await direct.link(stores, ticket.media_id, data.size)), 201)
     site = stores.settings.public_url or str(request.base_url).rstrip("/")
     return request.reply(UploadLink(media_id, f"{site}/v1/media/{media_id}/{ticket.secret}"), 201)
 

@@ -20,6 +20,7 @@ MIN_TOKEN = 16
 
 Signup = Literal["open", "invite", "approval", "closed"]
 VoteChecks = Literal["on", "observe", "off"]
+MediaUploads = Literal["bucket", "site"]
 LogLevel = Literal["info", "debug", "warning", "error"]
 Network = IPv4Network | IPv6Network
 
@@ -51,6 +52,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     database_replica_url: str | None = None
     valkey_url: str | None = None
     media_url: str | None = None
+    media_uploads: MediaUploads = "bucket"
+    cdn_purge_url: tuple[str, ...] = ()
     smtp_url: str | None = None
     kafka_brokers: tuple[str, ...] = ()
     trusted_proxies: tuple[Network, ...] = LOOPBACK
@@ -157,6 +160,17 @@ def _valkey_url(text: str) -> str:
     return "redis" + url.removeprefix("valkey") if url.startswith("valkey") else url
 
 
+def _purge_urls(text: str) -> tuple[str, ...]:
+    if text.lower() == "none":
+        return ()
+    urls = tuple(map(_url("http", "https"), text.replace(",", " ").split()))
+    if not all(
+        parts.hostname and not parts.query and "@" not in parts.netloc for parts in map(urlsplit, urls)
+    ):
+        raise ValueError("must list addresses such as http://10.0.0.5:6081, with no password or query")
+    return urls
+
+
 def _site_name(text: str) -> str:
     if len(text) > MAX_SITE_NAME:
         raise ValueError(f"must be at most {MAX_SITE_NAME} characters")
@@ -204,6 +218,8 @@ _PARSERS: dict[str, Callable[[str], object]] = {
     "database_replica_url": _database_url,
     "valkey_url": _valkey_url,
     "media_url": _url("s3"),
+    "media_uploads": _one_of(*get_args(MediaUploads)),
+    "cdn_purge_url": _purge_urls,
     "smtp_url": _url("smtp", "smtps"),
     "kafka_brokers": _brokers,
     "trusted_proxies": _networks,

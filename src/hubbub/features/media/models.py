@@ -14,6 +14,7 @@ Purpose = Literal["post", "avatar", "icon"]
 
 MAX_IMAGES = 20
 MAX_ALT = 1000
+INCOMING = "incoming"
 
 
 def media_path(media_id: int, size: Size = "full") -> str:
@@ -24,6 +25,11 @@ def storage_key(media_id: int, size: Size) -> str:
     """Spread over 256 folders, so that none grows huge."""
     name = to_base36(media_id)
     return f"{zlib.crc32(name.encode()) % 256:02x}/{name}.{size}"
+
+
+def incoming_key(media_id: int) -> str:
+    """Where a file that is sent straight to the bucket waits for its check. Nothing there is served."""
+    return f"{INCOMING}/{to_base36(media_id)}"
 
 
 class Attachment(Struct, frozen=True):

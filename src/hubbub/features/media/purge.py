@@ -6,7 +6,7 @@ Each function may be repeated. If one is cut short, the sweep finishes its work.
 from collections.abc import Collection
 
 from hubbub.features.media import store
-from hubbub.features.media.models import SIZES, Purpose, storage_key
+from hubbub.features.media.models import SIZES, Purpose, incoming_key, storage_key
 from hubbub.infra.storage import Storage
 from hubbub.infra.stores import Stores
 
@@ -39,5 +39,8 @@ async def sweep(stores: Stores) -> None:
 
 async def erase(stores: Stores, discarded: Collection[int]) -> None:
     if discarded:
-        await stores.part(Storage).delete(storage_key(id_, size) for id_ in discarded for size in SIZES)
+        keys = [storage_key(id_, size) for id_ in discarded for size in SIZES]
+        if stores.settings.media_url:
+            keys += map(incoming_key, discarded)
+        await stores.part(Storage).delete(keys)
         await store.forget(stores.db, discarded)

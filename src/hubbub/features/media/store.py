@@ -4,6 +4,7 @@ A row is there before its files and goes after them, so that no crash leaves a f
 """
 
 from collections.abc import Collection
+from datetime import datetime
 
 from hubbub.features.media import quotas
 from hubbub.features.media.formats import Converted
@@ -49,6 +50,57 @@ async def insert(sql: Sql, media_id: int, owner_id: int, size: int, secret: str,
     )
 
 
+async def await_in_bucket(conn: Connection, media_id: int, seconds: float) -> None:
+    """Its file takes up room before the site sees it, so it is charged from now. That also marks it."""
+    rows = await conn.fetch(
+        """
+        UPDATE media SET charged = true, expires_at = now() + make_interval(secs => $2)
+        WHERE id = $1 RETURNING owner_id, bytes
+        """,
+        media_id,
+        seconds,
+    )
+    await quotas.add(conn, [(owner_id, size) for owner_id, size in rows])
+
+
+async def unfinished(sql: Sql, ids: Collection[int], owner_id: int = 0) -> dict[int, str]:
+    """The states of those that are awaited in the bucket or being received. Owner 0 stands for any."""
+    rows = await sql.fetch(
+        f"""
+        SELECT id, state FROM media WHERE id = ANY ($1::bigint[]) AND $2::bigint IN (0, owner_id)
+        AND state IN ('awaited', 'receiving') AND charged AND {_LIVE}
+        """,
+        ids,
+        owner_id,
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def begin_collecting(sql: Sql, media_id: int, seconds: float) -> int | None:
+    """The announced size of a file in the bucket. Only one caller at a time gets it."""
+    size: int | None = await sql.fetchval(
+        f"""
+        UPDATE media SET state = 'receiving', expires_at = now() + make_interval(secs => $2)
+        WHERE id = $1 AND state = 'awaited' AND {_LIVE} RETURNING bytes
+        """,
+        media_id,
+        seconds,
+    )
+    return size
+
+
+async def put_back(sql: Sql, media_id: int, announced_at: datetime, seconds: float) -> None:
+    await sql.execute(
+        """
+        UPDATE media SET state = 'awaited', expires_at = $2::timestamptz + make_interval(secs => $3)
+        WHERE id = $1 AND state = 'receiving'
+        """,
+        media_id,
+        announced_at,
+        seconds,
+    )
+
+
 async def secret_of(sql: Sql, media_id: int) -> str | None:
     secret: str | None = await sql.fetchval(f"SELECT secret FROM media WHERE id = $1 AND {_LIVE}", media_id)
     return secret
@@ -59,7 +111,7 @@ async def begin_receiving(conn: Connection, media_id: int, seconds: float) -> tu
     row = await conn.fetchrow(
         f"""
         UPDATE media SET state = 'receiving', charged = true, expires_at = now() + make_interval(secs => $2)
-        WHERE id = $1 AND state = 'awaited' AND {_LIVE} RETURNING owner_id, bytes
+        WHERE id = $1 AND state = 'awaited' AND NOT charged AND {_LIVE} RETURNING owner_id, bytes
         """,
         media_id,
         seconds,

@@ -33,13 +33,23 @@ class Ticket(NamedTuple):
 
 
 async def announce(
-    stores: Stores, owner_id: int, content_type: str, size: int, key: str | None = None
+    stores: Stores,
+    owner_id: int,
+    content_type: str,
+    size: int,
+    key: str | None = None,
+    *,
+    direct: bool = False,
 ) -> Ticket:
-    """Refuses now what can be refused without the bytes. `key` is an idempotency key."""
+    """Refuses now what can be refused without the bytes. `key` is an idempotency key.
+
+    A `direct` upload is sent to the bucket, and not to `receive`.
+    """
     if size < 1:
         raise Invalid("size", "The size is the file's length in bytes, at least 1.")
     formats.check_size(formats.announced_type(content_type), size, "size")
-    return await _new_ticket(stores, owner_id, size, idempotency.claim_for(key, "media", content_type, size))
+    claim = idempotency.claim_for(key, "media", content_type, size)
+    return await _new_ticket(stores, owner_id, size, claim, direct=direct)
 
 
 async def receive(stores: Stores, ticket: Ticket, chunks: AsyncIterable[bytes]) -> Media:
@@ -48,7 +58,7 @@ async def receive(stores: Stores, ticket: Ticket, chunks: AsyncIterable[bytes]) 
         raise NotFound("upload link. It may have expired, or been used")
     async with _receiving(stores, ticket.media_id) as size, scratch.new_file(stores.settings.data) as file:
         content_type = await scratch.receive(chunks, file, most=size)
-        return await _keep(stores, ticket.media_id, file, await scratch.convert(stores, file, content_type))
+        return await keep(stores, ticket.media_id, file, await scratch.convert(stores, file, content_type))
 
 
 async def receive_unannounced(stores: Stores, owner_id: int, chunks: AsyncIterable[bytes]) -> Media:
@@ -58,7 +68,7 @@ async def receive_unannounced(stores: Stores, owner_id: int, chunks: AsyncIterab
         content_type = await scratch.receive(chunks, file)
         media_id, _ = await _new_ticket(stores, owner_id, file.stat().st_size)
         async with _receiving(stores, media_id):
-            return await _keep(stores, media_id, file, await scratch.convert(stores, file, content_type))
+            return await keep(stores, media_id, file, await scratch.convert(stores, file, content_type))
 
 
 async def store_generated(
@@ -74,7 +84,7 @@ async def store_generated(
     async with _receiving(stores, media_id), scratch.new_file(stores.settings.data) as file:
         file.write_bytes(image)
         full = await asyncio.to_thread(images.convert, file, formats.type_of(image[: formats.HEAD_BYTES]))
-        media = await _keep(stores, media_id, file, full)
+        media = await keep(stores, media_id, file, full)
     async with stores.db.transaction() as conn:
         await store.put_to_use(conn, [media_id], owner_id, purpose, used_by)
     return media.attached(alt)
@@ -125,7 +135,7 @@ async def put_to_use(
 
 
 async def _new_ticket(
-    stores: Stores, owner_id: int, size: int, claim: idempotency.Claim | None = None
+    stores: Stores, owner_id: int, size: int, claim: idempotency.Claim | None = None, *, direct: bool = False
 ) -> Ticket:
     ticket = Ticket(await stores.ids.next(), secrets.token_urlsafe(24))
     async with stores.db.transaction() as conn:
@@ -140,6 +150,9 @@ async def _new_ticket(
                 retry_after=LINK_SECONDS,
             )
         await store.insert(conn, ticket.media_id, owner_id, size, ticket.secret, LINK_SECONDS)
+        if direct:
+            await store.await_in_bucket(conn, ticket.media_id, UNUSED_SECONDS)
+            await quotas.check(conn, owner_id)
     return ticket
 
 
@@ -155,14 +168,19 @@ async def _receiving(stores: Stores, media_id: int) -> AsyncIterator[int]:
     try:
         yield size
     except Exception:
-        with suppress(Unavailable):  # Then it expires by itself.
-            async with stores.db.transaction() as conn:
-                await store.discard(conn, [media_id])
-            await purge.erase(stores, [media_id])
+        await abandon(stores, media_id)
         raise
 
 
-async def _keep(stores: Stores, media_id: int, file: Path, full: Converted) -> Media:
+async def abandon(stores: Stores, media_id: int) -> None:
+    with suppress(Unavailable):  # Then it expires by itself.
+        async with stores.db.transaction() as conn:
+            await store.discard(conn, [media_id])
+        await purge.erase(stores, [media_id])
+
+
+async def keep(stores: Stores, media_id: int, file: Path, full: Converted) -> Media:
+    """Stores the sizes that lie beside `file`, and makes the upload ready."""
     stored = sum(file.with_name(size).stat().st_size for size in SIZES)
     scratch.check_disk(stores.settings.data, stored)
     for size in SIZES:

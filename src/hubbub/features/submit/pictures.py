@@ -6,10 +6,11 @@ from hubbub.features.access.queries import community_to_moderate
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import store as accounts
 from hubbub.features.communities import store as communities
+from hubbub.features.media import direct, uploads
 from hubbub.features.media import store as media
-from hubbub.features.media import uploads
 from hubbub.features.media.models import Purpose
 from hubbub.features.modlog import store as modlog
+from hubbub.infra import cdn
 from hubbub.infra.postgres import Connection
 from hubbub.infra.stores import Stores
 
@@ -27,6 +28,7 @@ async def set_avatar(stores: Stores, viewer: Viewer, media_id: int | None) -> No
     """None removes it, which even a suspended account may do."""
     if media_id:
         gate.enforce(gate.refusal_to_write(viewer))
+        await direct.collect(stores, viewer.id, [media_id], "media_id")
     async with stores.db.transaction() as conn:
         await accounts.update_attrs(conn, viewer.id, avatar=media_id)
         await _replace(conn, viewer, media_id, "avatar", viewer.id)
@@ -37,6 +39,8 @@ async def set_icon(stores: Stores, viewer: Viewer, name: str, media_id: int | No
     community = await community_to_moderate(stores, viewer, name)
     if media_id == community.attrs.icon:
         return
+    if media_id:
+        await direct.collect(stores, viewer.id, [media_id], "media_id")
     async with stores.db.transaction() as conn:
         await communities.update_attrs(conn, community.id, icon=media_id)
         await accounts.touch(conn, viewer.id)
@@ -61,4 +65,5 @@ async def _replace(
                 used_by=holder_id,
                 field="media_id",
             )
-    await media.discard_used_by(conn, [holder_id], but=media_id or 0)
+    if await media.discard_used_by(conn, [holder_id], but=media_id or 0):
+        await cdn.withdraw_community(conn, holder_id)

@@ -14,7 +14,7 @@ from hubbub.features.access.viewer import Viewer
 from hubbub.features.communities import flair
 from hubbub.features.communities import store as communities
 from hubbub.features.communities.models import Community
-from hubbub.features.media import uploads
+from hubbub.features.media import direct, uploads
 from hubbub.features.media.models import MAX_ALT, MAX_IMAGES
 from hubbub.features.submit.publishing import publish
 from hubbub.features.things.bodies import prepare_body
@@ -73,6 +73,8 @@ async def submit_post(
     community = await destination(stores, viewer, community_name)
     await limits.spend_for_member(stores, viewer, "post")
     claim = idempotency.claim_for(key, "post", community.id, None if key_covers_content else new)
+    if alts and not (gate.refusal_to_post(viewer, community) or objection):
+        await direct.collect(stores, viewer.id, alts, _media_field(new))
 
     async def prepare(post_id: int, conn: Connection | None) -> PostSubmission:
         gate.enforce(gate.refusal_to_post(viewer, community) or objection)
