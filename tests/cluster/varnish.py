@@ -22,6 +22,13 @@ def program(name):
     return path
 
 
+def objections(pools_folder, state):
+    """Why Varnish would not load deploy/hubbub.vcl with the pools file in that folder. It starts nothing."""
+    options = ["-j", "none", "-n", state, "-f", DEPLOY / "hubbub.vcl", "-p", f"vcl_path={pools_folder}"]
+    result = subprocess.run([program("varnishd"), "-C", *options], capture_output=True, text=True)
+    return result.stderr[-2000:] if result.returncode else ""
+
+
 class Varnish(Part):
     """Each pool is a list of web processes' URLs. Start those first: it is ready when it can reach them."""
 
@@ -66,9 +73,18 @@ class Varnish(Part):
         counters = self.counters()
         return sum(counters[f"VBE.boot.{pool}_{n}.req"] for n in range(len(self._pools[pool])))
 
-    def fetches(self, form, query="Begin"):
+    def fetches(self, form, query):
         """A line for each finished request to a web process, in varnishncsa's `form`."""
         return self._tool("varnishncsa", "-d", "-b", "-F", form, "-q", query).splitlines()
+
+    def answers(self, form, query):
+        """The same for the requests of clients."""
+        return self._tool("varnishncsa", "-d", "-c", "-F", form, "-q", query).splitlines()
+
+    def last_record(self, tag, path):
+        """The last line with this tag in the log of the fetches of addresses that start with `path`."""
+        lines = self._tool("varnishlog", "-d", "-b", "-i", tag, "-q", f'BereqURL ~ "^{path}"')
+        return [line.partition(tag)[2].strip() for line in lines.splitlines() if tag in line][-1]
 
     def _tool(self, name, *args):
         command = [program(name), "-n", self._state, *args]

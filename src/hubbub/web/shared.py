@@ -5,11 +5,11 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
-from hubbub.core.ids import format_id
 from hubbub.features.access.overlay import MINE, NO_MARKS, Marks
 from hubbub.features.access.viewer import VISITOR, Viewer
 from hubbub.features.cards.models import Card
 from hubbub.features.cards.views import is_filtered
+from hubbub.infra import cdn
 from hubbub.web.pages import Page, rendering
 from hubbub.web.replies import GZIPPED, SMALLEST_TO_COMPRESS, Reply, accepts_gzip, gzip
 from hubbub.web.surfaces import RequestHeaders, Surface
@@ -94,15 +94,11 @@ class SharedBody:
 
     @cached_property
     def _headers(self) -> list[tuple[bytes, bytes]]:
-        # A CDN can drop every page that shows a post, or belongs to a community, by these keys.
-        keys = [
-            format_id("p", post_id) for post_id in self.scope.post_ids or filter(None, [self.page.thread])
-        ]
-        keys += ["site", f"r_{self.page.community.name.lower()}"] if self.page.community else ["site"]
+        posts = self.scope.post_ids or filter(None, [self.page.thread])
         return [
             *self._surface.public_headers,
             (b"etag", b"W/" + self._tag),
-            (b"surrogate-key", " ".join(keys).encode()),
+            cdn.header(posts, self._communities),
         ]
 
     @cached_property

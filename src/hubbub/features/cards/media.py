@@ -32,18 +32,19 @@ class MediaGate:
         self._kept: Lru[int, _Found] = Lru(KEPT_UPLOADS)
         self._read: Batcher[int, _Found | None] = Batcher(self._read_batch)
 
-    async def public(self, media_id: int) -> Media | None:
-        """The upload, if anyone at all may see it. Most are, so most requests need no login."""
+    async def public(self, media_id: int) -> tuple[Media, int] | None:
+        """The upload and its community's id, if anyone at all may see it. So most requests need no login."""
         found = await self._find(media_id)
         if found is None:
             return None
         media = found.media
         if media.purpose == "post":
             posts = await self._stores.part(CardLoader).load([(media.used_by or 0, 0)], cached=True)
-            return (
-                media if any(gate.can_open(VISITOR, card.thing, card.community) for card in posts) else None
-            )
-        return media if _may_see_picture(VISITOR, found) else None
+            shown_in = [
+                card.community for card in posts if gate.can_open(VISITOR, card.thing, card.community)
+            ]
+            return (media, shown_in[0].id) if shown_in else None
+        return (media, media.used_by) if media.used_by and _may_see_picture(VISITOR, found) else None
 
     async def opened(self, viewer: Viewer, media_id: int) -> Media | None:
         found = await self._find(media_id)

@@ -8,6 +8,7 @@ from hubbub.core.ids import time_of
 from hubbub.features.accounts import store as accounts
 from hubbub.features.accounts.rules import name_key
 from hubbub.features.communities.models import Community, CommunityAttrs, CommunityType
+from hubbub.infra import cdn
 from hubbub.infra.postgres import Connection, Row, Sql
 
 _COLUMNS = "c.id, c.name, c.type, c.members, c.created_at, c.attrs"
@@ -94,6 +95,8 @@ async def update_attrs(conn: Connection, community_id: int, **changes: object) -
 
 async def set_type(conn: Connection, community_id: int, kind: CommunityType) -> None:
     await conn.execute("UPDATE communities SET type = $2 WHERE id = $1", community_id, kind)
+    if kind == "private":
+        await cdn.withdraw_community(conn, community_id)
 
 
 async def set_subscribed(conn: Connection, account_id: int, community_id: int, subscribed: bool) -> None:

@@ -15,6 +15,7 @@ from hubbub.features.accounts.follows import Pair, Side
 from hubbub.features.accounts.models import Account
 from hubbub.features.communities.models import Community
 from hubbub.features.preferences import paging, store
+from hubbub.infra import cdn
 from hubbub.infra.events import emit
 from hubbub.infra.postgres import Connection
 from hubbub.infra.stores import Stores
@@ -98,6 +99,7 @@ async def set_private(stores: Stores, viewer: Viewer, private: bool) -> None:
         followers = await follows.others(conn, viewer.id, "followers", pending=False)
         if private:
             await store.admit(conn, viewer.id, followers)
+            await cdn.withdraw_community(conn, viewer.id)
             return
         await store.shut_out(conn, [(id_, viewer.id) for id_ in followers])
         asked = [(id_, viewer.id) for id_ in await follows.others(conn, viewer.id, "followers", pending=True)]

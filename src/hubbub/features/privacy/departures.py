@@ -25,6 +25,7 @@ from hubbub.features.privacy import retention
 from hubbub.features.things import changes
 from hubbub.features.things.models import Ref
 from hubbub.features.trust import networks
+from hubbub.infra import cdn
 from hubbub.infra.events import Batch, emit
 from hubbub.infra.postgres import Connection
 from hubbub.infra.stores import Stores
@@ -54,6 +55,7 @@ async def begin(conn: Connection, account_id: int, with_content: bool) -> None:
         account_id,
         with_content,
     )
+    await cdn.withdraw_community(conn, account_id)
     await _start(conn, account_id, with_content)
 
 

@@ -17,6 +17,7 @@ from hubbub.features.sitewide import pages
 from hubbub.features.sitewide import store as sitewide
 from hubbub.features.sitewide.models import Creators, Site
 from hubbub.features.things.bodies import prepare_body
+from hubbub.infra import cdn
 from hubbub.infra.settings import MAX_SITE_NAME, Signup
 from hubbub.infra.stores import Stores
 
@@ -70,5 +71,6 @@ async def set_closed(stores: Stores, viewer: Viewer, name: str, closed: bool, re
     if community.attrs.closed != closed:
         async with acting_as(stores, viewer) as conn:
             await communities.update_attrs(conn, community.id, closed=closed)
+            await cdn.withdraw_community(conn, community.id)
             action = "close_community" if closed else "reopen_community"
             await record(conn, viewer.id, action, f"r/{community.name}: {reason}".removesuffix(": "))

@@ -6,6 +6,7 @@ from typing import Any
 
 from hubbub.core.attrs import to_json
 from hubbub.features.things.models import CHANGED, SCORED, WRITTEN, Ref, State
+from hubbub.infra import cdn
 from hubbub.infra.events import emit
 from hubbub.infra.postgres import Connection, Row, columns
 
@@ -13,7 +14,8 @@ _PUBLISH = """
     body = coalesce(draft, body), body_html = coalesce(draft_html, body_html),
     draft = NULL, draft_html = NULL, screened = t.revision
 """
-_LISTED_CHANGE = "new.listed::int - old.listed::int"
+# The change in being listed, and whether it has just left the public's sight.
+_SHOWING = "new.listed::int - old.listed::int, old.state = 'visible' AND new.state <> 'visible'"
 
 
 async def edit(conn: Connection, ref: Ref, body: str, body_html: str) -> None:
@@ -40,7 +42,7 @@ async def publish(conn: Connection, verdicts: Iterable[tuple[Ref, int, State]]) 
         f"{_PUBLISH}, state = CASE WHEN state = 'visible' OR (state, verdict) = ('held', 'removed') "
         "THEN verdict ELSE state END",
         where="revision = seen AND screened < seen",
-        returning=_LISTED_CHANGE,
+        returning=_SHOWING,
     )
     return await _announce(conn, rows)
 
@@ -55,7 +57,7 @@ async def set_state(
         {"wanted": "text", "changes": "jsonb", "only_from": "text"},
         "state = wanted, attrs = attrs || changes",
         where="state = ANY (string_to_array(only_from, ' '))",
-        returning=_LISTED_CHANGE,
+        returning=_SHOWING,
     )
     return await _announce(conn, rows)
 
@@ -106,12 +108,13 @@ async def add_to_comment_counts(conn: Connection, counts: Counter[int]) -> None:
 async def _announce(conn: Connection, rows: list[Row]) -> list[Ref]:
     """Keeps `num_comments` exact in the same transaction, from what each row says of its own change."""
     counts: Counter[int] = Counter()
-    for post_id, comment_id, listed_change in rows:
+    for post_id, comment_id, listed_change, _ in rows:
         if comment_id:
             counts[post_id] += listed_change
     await add_to_comment_counts(conn, counts)
-    refs = [Ref(post_id, comment_id) for post_id, comment_id, _ in rows]
+    refs = [Ref(post_id, comment_id) for post_id, comment_id, *_ in rows]
     await emit(conn, CHANGED, refs)
+    await cdn.withdraw_posts(conn, [post_id for post_id, *_, withdrawn in rows if withdrawn])
     return refs
 
 

@@ -8,10 +8,11 @@ from litestar import get
 from litestar.types import Receive, Scope, Send
 
 from hubbub.core.errors import NotFound
-from hubbub.core.ids import format_id, from_base36
+from hubbub.core.ids import from_base36
 from hubbub.core.lru import Lru
 from hubbub.features.cards.media import MediaGate
 from hubbub.features.media.models import SIZES, Media, storage_key
+from hubbub.infra import cdn
 from hubbub.infra.storage import Storage
 from hubbub.infra.stores import Stores
 from hubbub.site.requests import HTML
@@ -93,9 +94,10 @@ async def media_file(request: MediaRequest, name: str, size: str) -> Reply[Any]:
 
 async def _permitted(request: MediaRequest, media_id: int) -> tuple[Media, Headers]:
     gate = request.stores.part(MediaGate)
-    if media := await gate.public(media_id):
-        keys = f"site {format_id('p', media.used_by or 0)}" if media.purpose == "post" else "site"
-        return media, [PUBLIC, (b"surrogate-key", keys.encode())]
+    if public := await gate.public(media_id):
+        shown, community_id = public
+        posts = [shown.used_by] if shown.used_by and shown.purpose == "post" else []
+        return shown, [PUBLIC, cdn.header(posts, [community_id])]
     viewer = await request.viewer()
     if viewer.id and (media := await gate.opened(viewer, media_id)):
         return media, [PRIVATE]
