@@ -4,6 +4,7 @@ Run it as `python -m bench.fanout GRAPH`. Line N of the graph lists the accounts
 """
 
 import asyncio
+import os
 import subprocess
 import sys
 import tempfile
@@ -16,7 +17,7 @@ from pathlib import Path
 from cyclopts import App
 from xopen import xopen
 
-from bench import sites, table
+from bench import sites, table, usage
 from hubbub.core.ids import backdated_id, time_of
 from hubbub.features.access.standing import load_viewers
 from hubbub.features.access.viewer import Viewer
@@ -101,28 +102,32 @@ async def _measure(stores: Stores, followed: list[list[int]]) -> bool:
             f"{seconds:.1f}",
         )
         print(table.line(cells), flush=True)
-    reached, seconds = await _time_one_post(stores, star, ids[:CROWD])
+    reached, seconds, cpu = await _time_one_post(stores, star, ids[:CROWD])
     print(
         f"\nOne post reached {reached:,} of {CROWD:,} followers in {seconds:.2f} s (target {TARGET_SECONDS:.0f} s)."
     )
+    costs = ", ".join(f"{kind} {cpu[kind] / CROWD * 1e6:.0f}" for kind in ("worker", "postgres", "valkey"))
+    print(f"CPU µs for each write to a full inbox: {costs}.")
     return is_right and reached == CROWD
 
 
-async def _time_one_post(stores: Stores, author_id: int, crowd: list[int]) -> tuple[int, float]:
+async def _time_one_post(stores: Stores, author_id: int, crowd: list[int]) -> tuple[int, float, Counter[str]]:
     """From submitting, through screening, until the fan-out's queues are empty."""
     async with stores.db.transaction() as conn:
         await follows.add_many(conn, [(id_, author_id) for id_ in crowd])
+    await _post_once(stores, [author_id] * timelines.KEPT)  # A full inbox costs the most to write.
     viewers = await load_viewers(stores.db, [author_id, *crowd])
     author = viewers.pop(author_id)
     await _make_active(stores, list(viewers.values()))
     await stores.db.execute("TRUNCATE outbox")
     with _worker(stores, CROWD + 1):
         for title in ("Waits for the worker to start", "Timed"):
-            began = time.monotonic()
+            cpu_before, began = usage.cpu_seconds(os.getpid()), time.monotonic()
             ref = await submit_post(stores, author, None, NewPost("text", title))
             await _until_drained(stores)
             seconds = time.monotonic() - began
-    return sum(ref.id in inbox for inbox in await _inboxes(stores, list(viewers.values()))), seconds
+            cpu = usage.cpu_seconds(os.getpid()) - cpu_before
+    return sum(ref.id in inbox for inbox in await _inboxes(stores, list(viewers.values()))), seconds, cpu
 
 
 @contextmanager
