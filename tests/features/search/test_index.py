@@ -57,7 +57,7 @@ def test_every_form_of_a_word_is_marked_and_lies_in_the_excerpt(words, gap):
     for word in cut(text).pieces[1::2]:
         query = syntax.parse(f'"{word}"')
         # Text that is not ASCII has each of its words stemmed.
-        assert excerpts.marked(query, text) + " é" == excerpts.marked(query, text + " é")
+        assert excerpts.marked(query, text) + " ö9" == excerpts.marked(query, text + " ö9")
         excerpt = excerpts.marked(query, f"{'zz ' * 90}{text}{' zz' * 90}", 120)
         assert re.fullmatch("…[a-zA-Z].*<mark>.*[a-zA-Z+>]…", excerpt)
 
