@@ -97,3 +97,17 @@ def test_ids_from_another_thread_reach_nothing(site):
     for disguised in ("p" + mine[1:], "c" + post["id"][1:]):
         assert author.get(f"/v1/things/{disguised}").status_code == 404
         assert author.put(f"/v1/things/{disguised}/vote", json={"direction": 1}).status_code == 404
+
+
+def test_in_a_long_thread_your_new_reply_is_under_its_parent_wherever_that_is(new_site):
+    site = new_site()
+    _, post, made = post_with(site, [None] * 450)
+    site.settle()
+    site.stop_worker()
+    for parent in (made[420], made[3], None):
+        writer = site.member()
+        reply = writer.comment(post, parent=parent)
+        for _ in range(2):  # The second time, the process knows where the reply belongs.
+            found = ids(every_comment(writer, post["id"], "old"))
+            assert sorted(found) == sorted([*made, reply["id"]])
+            assert found.index(reply["id"]) == (found.index(parent) + 1 if parent else 0)

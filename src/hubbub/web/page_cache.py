@@ -12,6 +12,7 @@ from hubbub.core.lru import Lru
 from hubbub.features.access.overlay import NO_SCOPE, marks_of
 from hubbub.features.access.viewer import VISITOR, Viewer
 from hubbub.features.cards.loader import TRUST_SECONDS
+from hubbub.features.threads.index import ThreadIndex
 from hubbub.infra.batching import SingleFlight
 from hubbub.infra.metrics import Tally
 from hubbub.infra.stores import Stores
@@ -57,6 +58,7 @@ class PageCache:
         self._flights: SingleFlight[Key, SharedBody] = SingleFlight()
         self.addresses: Lru[Key, Address] = Lru(CACHE_BYTES)
         self._tally = stores.part(Tally)
+        self._threads = stores.part(ThreadIndex)
 
     async def serve(
         self, scope: Scope, surface: Surface, build: Build, *, personal: bool = False
@@ -88,7 +90,7 @@ class PageCache:
             except (NotFound, Forbidden, Unauthorized):
                 shared, address.closed_until = None, now + TRUST_SECONDS
         viewer, marks = await surface.log_in(self._stores, token, shared.scope if shared else NO_SCOPE)
-        if shared is not None and shared.suits(viewer):
+        if shared is not None and shared.suits(viewer, self._threads):
             page, body = shared.page, shared.with_overlay(viewer, marks)
         else:
             self._tally.pages_built += 1

@@ -1,6 +1,7 @@
 """The body that all viewers of a page share, and the overlay that makes it one viewer's."""
 
 import hashlib
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -10,9 +11,14 @@ from hubbub.features.access.viewer import VISITOR, Viewer
 from hubbub.features.cards.models import Card
 from hubbub.features.cards.views import is_filtered
 from hubbub.infra import cdn
+from hubbub.features.things.models import Comment
+from hubbub.features.threads.index import ThreadIndex
 from hubbub.web.pages import Page, rendering
 from hubbub.web.replies import GZIPPED, SMALLEST_TO_COMPRESS, Reply, accepts_gzip, gzip
 from hubbub.web.surfaces import RequestHeaders, Surface
+
+# A page with fewer items may be all that is left of a parent's replies, and is cheap to build again.
+FEWEST_ON_A_CUT_PAGE = 100
 
 
 class SharedBody:
@@ -43,12 +49,11 @@ class SharedBody:
         # A profile's id is its owner's, and they may see all that is on it.
         self._would_see_more = {card.thing.author_id for card in page.withheld} | self._withheld_in
 
-    def suits(self, viewer: Viewer) -> bool:
+    def suits(self, viewer: Viewer, threads: ThreadIndex) -> bool:
         """Whether this member would see the same items as a visitor. If in any doubt, no."""
         if viewer.uncached or viewer.is_admin or viewer.id in self._would_see_more:
             return False
-        thread = self.page.thread
-        if viewer.fresh and (not thread or any(ref[0] == thread for ref in viewer.fresh)):
+        if viewer.fresh and any(self._could_hold(ref, threads) for ref in viewer.fresh):
             return False
         if viewer.moderates or viewer.approved or viewer.bans:
             if not self._communities.isdisjoint([*viewer.moderates, *viewer.bans]):
@@ -60,6 +65,20 @@ class SharedBody:
                 return False
         filters = viewer.filters
         return filters is None or not any(is_filtered(viewer, filters, card) for card in self.page.cards)
+
+    def _could_hold(self, ref: Sequence[int], threads: ThreadIndex) -> bool:
+        """Whether an author's new item could belong on this page. A reply that is behind a cut does not."""
+        if ref[0] != self.page.thread:
+            return not self.page.thread
+        if len(self._card_at) < FEWEST_ON_A_CUT_PAGE:
+            return True
+        parent = threads.settled_parent(ref[0], ref[1])
+        return parent is None or parent in self._comments_and_parents
+
+    @cached_property
+    def _comments_and_parents(self) -> set[int | None]:
+        comments = [card.thing for card in self.page.cards if isinstance(card.thing, Comment)]
+        return {id_ for comment in comments for id_ in (comment.id, comment.parent_id)}
 
     def with_overlay(self, viewer: Viewer, marks: Marks) -> bytes:
         """Only the parts that differ for this viewer are touched."""

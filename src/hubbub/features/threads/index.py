@@ -6,10 +6,11 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
+from hubbub.core.ids import seconds_of
 from hubbub.core.lru import Lru
 from hubbub.features.threads import log, source
 from hubbub.features.threads.log import Bookmark
-from hubbub.features.threads.tree import RECORD, ROOT, Tree
+from hubbub.features.threads.tree import COUNT_MASK, RECORD, ROOT, Tree
 from hubbub.infra.batching import SingleFlight, Throttle
 from hubbub.infra.stores import Stores
 from hubbub.infra.valkey import ValkeyDown
@@ -24,6 +25,7 @@ FALLBACK_SECONDS = 2.0
 # Each of a big thread's many writers gets a page of their own, and they need not each ask for its log.
 BIG_THREAD = 10_000
 BIG_THREAD_SECONDS = 0.2
+SETTLED_SECONDS = 70  # The time that a comment may take to show under overload, and a page's life.
 # A huge thread is loaded in steps of this many bytes, between which other requests get their turn.
 STEP_BYTES = 20_000 * RECORD.size
 
@@ -57,6 +59,15 @@ class ThreadIndex:
         if _any_detached(tree, holding):
             await _apply_in_steps(tree, await self._read_rows(post_id))
         return tree
+
+    def settled_parent(self, post_id: int, comment_id: int) -> int | None:
+        """The comment that this one answers, if this process knows it, and every page built lately did too."""
+        nodes = kept.tree.nodes if (kept := self._kept.get(post_id)) else {}
+        node = nodes.get(comment_id)
+        parent = nodes.get(node.parent) if node else None
+        if parent and parent.own & COUNT_MASK and seconds_of(parent.id) < time.time() - SETTLED_SECONDS:
+            return parent.id
+        return None
 
     async def _catch_up(self, post_id: int) -> Tree:
         kept = self._kept.get(post_id)
