@@ -102,7 +102,9 @@ class Crowd:
             await asyncio.sleep(1 / READS_A_SECOND)
 
     def _note(self, request, answer):
-        if answer.status not in (0, 200) and not (answer.status == 503 and b"retry-after" in answer.head):
+        if answer.status not in (0, 200) and not (
+            answer.status == 503 and b"retry-after" in answer.head.lower()
+        ):
             self.wrong_answers.append((request.method, request.path, answer.status, answer.body[:200]))
 
     def audit(self):
