@@ -6,10 +6,10 @@ from tests.support.reading import every_comment, flat, ids
 from tests.support.world import in_world
 
 
-def post_with(site, parents):
+def post_with(site, parents, **options):
     author = site.member()
     post = author.submit(author.community())
-    made = in_world(site, lambda world: world.old_comments(parse_id("p", post["id"]), parents))
+    made = in_world(site, lambda world: world.old_comments(parse_id("p", post["id"]), parents, **options))
     return author, post, [format_id("c", id_) for id_ in made]
 
 
@@ -101,7 +101,7 @@ def test_ids_from_another_thread_reach_nothing(site):
 
 def test_in_a_long_thread_your_new_reply_is_under_its_parent_wherever_that_is(new_site):
     site = new_site()
-    _, post, made = post_with(site, [None] * 450)
+    _, post, made = post_with(site, [None] * 450, seconds_ago=3600)
     site.settle()
     site.stop_worker()
     for parent in (made[420], made[3], None):

@@ -93,13 +93,13 @@ class World:
             await emit(conn, CHANGED, [Ref(row.id) for row in rows])
         return [row.id for row in rows]
 
-    async def old_comments(self, post_id, parents):
+    async def old_comments(self, post_id, parents, seconds_ago=1):
         """A comment for each of `parents`, which is an earlier one's index or None. Returns their ids."""
         community_id = await self.db.fetchval("SELECT community_id FROM posts WHERE id = $1", post_id)
         rows = []
         for index, parent in enumerate(parents):
             place = (None, 0) if parent is None else (rows[parent].id, rows[parent].depth + 1)
-            id_ = past_id(1)
+            id_ = past_id(seconds_ago)
             row = (post_id, id_, *place, community_id, None, time_of(id_), "Old", "<p>Old</p>")
             rows.append(bulk.CommentRow(*row, **_scored(index % 7)))
         async with self.db.transaction() as conn:

@@ -10,9 +10,9 @@ from hubbub.features.access.overlay import MINE, NO_MARKS, Marks
 from hubbub.features.access.viewer import VISITOR, Viewer
 from hubbub.features.cards.models import Card
 from hubbub.features.cards.views import is_filtered
-from hubbub.infra import cdn
 from hubbub.features.things.models import Comment
 from hubbub.features.threads.index import ThreadIndex
+from hubbub.infra import cdn
 from hubbub.web.pages import Page, rendering
 from hubbub.web.replies import GZIPPED, SMALLEST_TO_COMPRESS, Reply, accepts_gzip, gzip
 from hubbub.web.surfaces import RequestHeaders, Surface
