@@ -55,7 +55,7 @@ def main(
     except re.error as error:
         raise Problem(f"--only is no regular expression: {error}.") from None
     web_app, began = create_app(), time.monotonic()
-    served = [(method, route.path) for route in web_app.app.routes for method in route.methods - {"OPTIONS"}]
+    served = cases.served_by(web_app.app)
     unknown = cases.unknown_among(served) + commands.unknown()
     seed = random.randrange(10_000) if seed is None else seed
     print(f"{len(served)} routes, with --seed {seed}.", flush=True)

@@ -13,7 +13,7 @@ from bench.client import send
 from bench.sweep import wire
 from bench.sweep.cases import Case
 from bench.sweep.scene import PASSWORD, VISITOR, Person, Scene, Spot
-from hubbub.core.ids import format_id, parse_id, to_base36
+from hubbub.core.ids import Prefix, format_id, parse_id, to_base36
 from hubbub.features.accounts import admins, emails, follows, tokens, two_factor
 from hubbub.features.demo.prose import COMMON_WORDS
 from hubbub.features.search.public import LAST_TICK
@@ -24,6 +24,7 @@ PICTURE = base64.b64decode(
 )
 FEED_COMMUNITIES = 50
 PATIENCE_SECONDS = 60
+_FULLNAMES = {"p": "t3", "c": "t1"}
 _HOUR = timedelta(hours=1)
 _REDIRECT = "http://127.0.0.1/back"
 
@@ -72,11 +73,11 @@ class Subjects:
 
     @property
     def post(self) -> str:
-        return format_id("p", self._spot.post_id)
+        return self._id("p", self._spot.post_id)
 
     @property
     def comment(self) -> str:
-        return format_id("c", self._spot.comment_id)
+        return self._id("c", self._spot.comment_id)
 
     @property
     def thing(self) -> str:
@@ -132,6 +133,14 @@ class Subjects:
     @cached_property
     def _pawn(self) -> Person:
         return self._scene.spare()
+
+    def _id(self, prefix: Prefix, id_: int) -> str:
+        """Reddit's API takes a fullname in a query or a form, and a bare id in a path."""
+        route = self._case.route
+        if "reddit" not in route.notes:
+            return format_id(prefix, id_)
+        is_in_path = "{post}" in route.address.partition("?")[0]
+        return to_base36(id_) if is_in_path else f"{_FULLNAMES[prefix]}_{to_base36(id_)}"
 
     def _community_names(self, count: int) -> list[str]:
         names = self._scene.community_names
@@ -262,6 +271,35 @@ class Blanks(Subjects):
         return name
 
     @property
+    def community_fullname(self) -> str:
+        query = "SELECT community_id FROM community_names WHERE name = lower($1)"
+        return f"t5_{to_base36(self._scene.value(query, self.community))}"
+
+    @property
+    def pinning_community(self) -> str:
+        self._as_moderator(
+            "PATCH", f"/v1/things/{format_id('p', self._spot.post_id)}/marks", {"pinned": True}
+        )
+        return self.community
+
+    @property
+    def removed(self) -> str:
+        self._as_moderator("POST", f"/v1/mod/things/{format_id('c', self._spot.comment_id)}/remove", {})
+        return self.comment
+
+    @property
+    def own_post(self) -> str:
+        post = self._as_caller(
+            "POST", f"/v1/communities/{self.community}/posts", {"kind": "text", "title": "Mine"}
+        )
+        return self._id("p", parse_id("p", post["id"]))
+
+    @property
+    def flair(self) -> str:
+        self._as_moderator("PUT", f"/v1/mod/communities/{self.community}/flair/post/topic", {"text": "Topic"})
+        return "topic"
+
+    @property
     def applicant(self) -> str:
         self._scene.api(self._pawn, "POST", f"/v1/communities/{self.private_community}/requests", {})
         return self.pawn
@@ -298,6 +336,9 @@ class Blanks(Subjects):
 
     def _as_caller(self, method: str, path: str, body: object = None) -> Any:
         return self._scene.api(self.caller, method, path, body)
+
+    def _as_moderator(self, method: str, path: str, body: object = None) -> Any:
+        return self._scene.api(self._moderator, method, path, body)
 
     def _as_admin(self, method: str, path: str, body: object = None) -> Any:
         return self._scene.api(self._scene.admin, method, f"/v1/admin{path}", body)

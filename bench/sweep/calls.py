@@ -45,16 +45,21 @@ def _filled(route: Route, blanks: Blanks) -> Message:
         return str(getattr(blanks, blank[1]))
 
     address, body = BLANK.sub(fill, route.address), BLANK.sub(fill, route.body)
-    headers = blanks.app_login if route.who == "app" else wire.login(blanks.caller.token, bearer=route.is_api)
+    is_reddit = "reddit" in route.notes
+    if is_reddit:  # Or a visitor would get the page of that address.
+        path, mark, query = address.partition("?")
+        address = f"{path}.json{mark}{query}"
+    bearer = is_reddit or route.is_api
+    headers = blanks.app_login if route.who == "app" else wire.login(blanks.caller.token, bearer=bearer)
     if route.method == "GET":
         return Message("GET", address, headers)
-    if "picture" in route.notes:
-        return Message(route.method, address, headers, PICTURE)
+    file = PICTURE if "picture" in route.notes else None
     if "upload" in route.notes:
-        kind, body = wire.MULTIPART, wire.multipart(body)
+        kind, content = wire.MULTIPART, wire.multipart(body, file)
     else:
         kind = wire.JSON if address.startswith("/v1/") or body.startswith("{") else wire.FORM
-    return Message(route.method, address, headers | {"Content-Type": kind}, body.encode() or None)
+        content = file or body.encode() or None
+    return Message(route.method, address, headers | {"Content-Type": kind}, content)
 
 
 def _opposite(route: Route) -> Route | None:
@@ -71,7 +76,8 @@ def _deep(scene: Scene, first: Message) -> Message:
     for _ in range(DEEP_PAGE - 1):
         answer = send(scene.site.port, message)
         if answer.body.startswith(b"{"):
-            after = answer.json()["after"]
+            page = answer.json()
+            after = page.get("data", page)["after"]
             path = after and f"{first.path}{'&' if '?' in first.path else '?'}after={quote(after)}"
         else:
             link = _NEXT_LINK.search(answer.body.decode())

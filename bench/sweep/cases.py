@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from litestar import Litestar
+
+from hubbub.runtime.webapp import REDDIT_API
 from tests.visibility.table import ROUTES, Route, shape_of
 
 NOTES = {
@@ -18,16 +21,26 @@ NOTES = {
     "sends-file": "It takes up an upload.",
     "missing": "It has no other answer than 404.",
     "thread": "It reads a thread.",
+    "upload": "Its form is sent as multipart.",
+    "reddit": "It is a call of Reddit's API, many of whose addresses are also pages.",
 }
 # typical: a random member and a random subject. heavy: the awkward account, and the largest subjects.
 # visitor: the largest subjects, logged out. million: a random member, and the thread of a million comments.
 View = Literal["typical", "heavy", "visitor", "million"]
 
-_SPOILS = re.compile(r"remove|delet|purge|logout|revoke|locked|\{password\}|DELETE /v1/(things|sessions)")
+_SPOILS = re.compile(
+    r"remove|delet|/del |purge|logout|revoke|/lock|locked|\{password\}|DELETE /v1/(things|sessions)"
+)
 _SUBJECTS = {"community", "communities", "post", "comment", "thing", "author", "word", "domain"}
 _ITEMS = {"post", "comment", "thing"}
 # The visibility table's own words and sites, in place of which the sweep takes some that this site has.
 _ITS_OWN = {"q=everywhere": "q={word}", "{=example.org}": "{domain}"}
+
+
+class Served(NamedTuple):
+    is_reddit: bool
+    method: str
+    path: str
 
 
 class Case(NamedTuple):
@@ -35,10 +48,10 @@ class Case(NamedTuple):
     view: View
 
     def __str__(self) -> str:
-        body = f" {self.route.body}" if len(_LINES_OF[str(self.route)]) > 1 else ""
+        body = f" {self.route.body}" if len(_BODIES[str(self.route)]) > 1 else ""
         marks = {"deep": "page 40", "last": "once"}
         how = ", ".join([self.view, *(mark for note, mark in marks.items() if note in self.route.notes)])
-        return f"{str(self.route).replace('{=', '{')}{body.rstrip()} ({how})"
+        return f"{'Reddit ' * ('reddit' in self.route.notes)}{str(self.route).replace('{=', '{')}{body.rstrip()} ({how})"
 
     @property
     def spends(self) -> bool:
@@ -66,6 +79,10 @@ def _spends(route: Route) -> bool:
     )
 
 
+def _shape(route: Route) -> tuple[bool, str, str]:
+    return "reddit" in route.notes, *shape_of(route.method, route.address)
+
+
 def _own_lines() -> list[Route]:
     routes = []
     for line in Path(__file__).with_name("routes.txt").read_text().splitlines():
@@ -79,21 +96,32 @@ def _own_lines() -> list[Route]:
 
 def _lines() -> list[Route]:
     own = _own_lines()
-    replaced = {shape_of(*route[:2]) for route in own if "also" not in route.notes}
-    kept = [route for route in ROUTES if shape_of(*route[:2]) not in replaced]
+    replaced = {_shape(route) for route in own if "also" not in route.notes}
+    kept = [route for route in ROUTES if _shape(route) not in replaced]
     for theirs, ours in _ITS_OWN.items():
         kept = [route._replace(address=route.address.replace(theirs, ours)) for route in kept]
     return kept + own
 
 
 LINES = _lines()
-_LINES_OF = {str(route): [other for other in LINES if other[:2] == route[:2]] for route in LINES}
+_BODIES = {str(route): {other.body for other in LINES if other[:2] == route[:2]} for route in LINES}
 
 
-def unknown_among(served: Iterable[tuple[str, str]]) -> list[str]:
-    """The routes, each a method and a path, that have no line or only one that leads nowhere."""
-    known = {shape_of(*route[:2]) for route in LINES if "dead" not in route.notes}
-    return sorted(f"{method} {path}" for method, path in served if shape_of(method, path) not in known)
+def served_by(app: Litestar) -> list[Served]:
+    routes = [
+        Served(False, method, route.path) for route in app.routes for method in route.methods - {"OPTIONS"}
+    ]
+    return routes + [Served(True, call.method, call.path) for call in REDDIT_API.calls]
+
+
+def unknown_among(served: Iterable[Served]) -> list[str]:
+    """The routes that have no line, or only one that leads nowhere."""
+    known = {_shape(route) for route in LINES if "dead" not in route.notes}
+    return sorted(
+        f"{method} {path}"
+        for is_reddit, method, path in served
+        if (is_reddit, *shape_of(method, path)) not in known
+    )
 
 
 def cases(*, awkward: bool) -> list[Case]:

@@ -15,6 +15,7 @@ FORM, JSON, MULTIPART = (
 )
 
 _PART = '--cut\r\nContent-Disposition: form-data; name="{}"\r\n\r\n{}\r\n'
+_FILE = b'--cut\r\nContent-Disposition: form-data; name="file"; filename="a.png"\r\n\r\n'
 # Reddit's API, OAuth's password grant and the bulk actions tell of a refusal inside a successful answer.
 _REFUSAL = re.compile(rb'^{"json":{"errors":\[\[|^{"error":|^{"failed":\[{')
 
@@ -45,8 +46,9 @@ def to_api(token: str | None, method: str, path: str, body: object = None) -> Me
     return Message(method, path, login(token, bearer=True) | {"Content-Type": JSON}, content)
 
 
-def multipart(query: str) -> str:
-    return "".join(_PART.format(*field) for field in parse_qsl(query)) + "--cut--\r\n"
+def multipart(query: str, file: bytes | None) -> bytes:
+    fields = "".join(_PART.format(*field) for field in parse_qsl(query)).encode()
+    return fields + (_FILE + file + b"\r\n" if file else b"") + b"--cut--\r\n"
 
 
 def fault_in(answer: Answer, message: Message) -> str | None:

@@ -13,10 +13,8 @@ from hubbub.runtime.webapp import create_app
 
 
 def test_every_route_and_command_has_a_way_to_be_called():
-    served = [
-        (method, route.path) for route in create_app().app.routes for method in route.methods - {"OPTIONS"}
-    ]
-    assert cases.unknown_among([*served, ("GET", "/new/{id:str}")]) == ["GET /new/{id:str}"]
+    new = [cases.Served(False, "GET", "/new/{id:str}"), cases.Served(True, "GET", "/v1/me")]
+    assert cases.unknown_among(cases.served_by(create_app().app) + new) == ["GET /new/{id:str}", "GET /v1/me"]
     assert commands.unknown() == []
 
 
