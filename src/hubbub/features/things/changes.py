@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from hubbub.core.attrs import to_json
+from hubbub.features.things import quotes
 from hubbub.features.things.models import CHANGED, SCORED, WRITTEN, Ref, State
 from hubbub.infra import cdn
 from hubbub.infra.events import emit
@@ -14,8 +15,8 @@ _PUBLISH = """
     body = coalesce(draft, body), body_html = coalesce(draft_html, body_html),
     draft = NULL, draft_html = NULL, screened = t.revision
 """
-# The change in being listed, and whether it has just left the public's sight.
-_SHOWING = "new.listed::int - old.listed::int, old.state = 'visible' AND new.state <> 'visible'"
+# The change in being listed, whether a rule has quoted it, and whether it has just left the public's sight.
+_SHOWING = "new.listed::int - old.listed::int, new.attrs ? 'quoted', old.state = 'visible' AND new.state <> 'visible'"
 
 
 async def edit(conn: Connection, ref: Ref, body: str, body_html: str) -> None:
@@ -108,9 +109,10 @@ async def add_to_comment_counts(conn: Connection, counts: Counter[int]) -> None:
 async def _announce(conn: Connection, rows: list[Row]) -> list[Ref]:
     """Keeps `num_comments` exact in the same transaction, from what each row says of its own change."""
     counts: Counter[int] = Counter()
-    for post_id, comment_id, listed_change, _ in rows:
+    for post_id, comment_id, listed_change, *_ in rows:
         if comment_id:
             counts[post_id] += listed_change
+    await quotes.withdraw(conn, [Ref(*row[:2]) for row in rows if row[3] and row[4]])
     await add_to_comment_counts(conn, counts)
     refs = [Ref(post_id, comment_id) for post_id, comment_id, *_ in rows]
     await emit(conn, CHANGED, refs)
