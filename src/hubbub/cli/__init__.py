@@ -15,6 +15,7 @@ from pathlib import Path
 from cyclopts import App
 
 from hubbub.core.errors import Problem
+from hubbub.runtime import tuning
 
 
 def _build() -> App:
@@ -27,6 +28,7 @@ def _build() -> App:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    tuning.import_lean_logging()
     try:
         _build()(arguments)
     except Problem as problem:

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from hubbub.runtime import tuning
 from hubbub.runtime.processes import die_with, python_module
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def run_worker(settings: "Settings", only: Sequence[str] = ()) -> None:
     import uvloop
 
     from hubbub.infra import logs
-    from hubbub.runtime import tuning, worker
+    from hubbub.runtime import worker
 
     async def until_stopped() -> None:
         task = asyncio.create_task(worker.run(settings, only))
@@ -75,6 +76,8 @@ def _take_nightly_backup(settings: "Settings") -> None:
 
 def _main(parent: str, part: str, *arguments: str) -> None:
     die_with(int(parent))
+    if part != "command":
+        tuning.import_lean_logging()
     if part == "web":
         from hubbub.runtime import web
         from hubbub.runtime.address import Address

@@ -1,12 +1,23 @@
 """What the interpreter and the kernel are told of a process that serves requests or handles events."""
 
 import gc
+import importlib
 import os
 import sys
 from contextlib import suppress
 
 # Requests and events make many short-lived objects and few cycles, so collecting less often saves time at no risk.
 GC_THRESHOLDS = (20_000, 20, 50)
+
+
+def import_lean_logging() -> None:
+    """Call it first. structlog would load rich and Pygments, 4 MiB a process, for tracebacks that we keep plain."""
+    if "rich" not in sys.modules:
+        sys.modules["rich"] = None  # type: ignore[assignment]
+        try:
+            importlib.import_module("structlog")
+        finally:
+            del sys.modules["rich"]
 
 
 def collect_seldom() -> None:

@@ -18,6 +18,7 @@ from hubbub.runtime import tuning
 from hubbub.runtime.address import Address
 from hubbub.runtime.processes import die_with
 from hubbub.runtime.webapp import create_app
+from hubbub.web.front import Front
 
 APP = "hubbub.runtime.webapp:create_app"
 BACKLOG = 4096
@@ -28,24 +29,27 @@ DRAIN_SECONDS = 20
 _LOGGING: dict[str, Any] = {"handlers": {}, "loggers": {"_granian": {"propagate": True}}}
 
 
-def _load_app(parent: int) -> Any:
+def _load_app(parent: int, made: Front | None) -> Front:
     """Runs in each web process."""
     die_with(parent)
     tuning.take_turns()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, signal.SIG_DFL)  # The parent's handlers would swallow a stop during start-up.
     logs.configure("web", Settings.from_env().log_level)
-    return create_app()
+    return made or create_app()
 
 
-def _share_imports() -> None:
-    """Fork the web processes, which Granian would spawn afresh, so that they share this one's imported code.
+def _app_to_share() -> Front | None:
+    """Fork the web processes, which Granian would spawn afresh, so that they share this one's code and routes.
 
-    So importing the application must start no thread and make nothing that has to differ between processes.
+    So making the application must start no thread and make nothing that has to differ between processes.
     """
-    if sys.platform == "linux":
-        WorkerProcess._spawn_method = "fork"
-        gc.freeze()  # The collector writes to each object it visits, which would copy the shared pages.
+    if sys.platform != "linux":
+        return None
+    WorkerProcess._spawn_method = "fork"
+    app = create_app()
+    gc.freeze()  # The collector writes to each object it visits, which would copy the shared pages.
+    return app
 
 
 def run(address: Address, workers: int) -> None:
@@ -67,5 +71,4 @@ def run(address: Address, workers: int) -> None:
         log_level=LogLevels.warning,
         log_dictconfig=_LOGGING,
     )
-    _share_imports()
-    server.serve(target_loader=partial(_load_app, os.getpid()), wrap_loader=False)
+    server.serve(target_loader=partial(_load_app, os.getpid(), _app_to_share()), wrap_loader=False)

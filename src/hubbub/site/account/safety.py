@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import segno
 from litestar import get, post
 
 from hubbub.core.errors import Problem
@@ -111,6 +110,8 @@ async def revoke(request: SiteRequest) -> Reply[Any]:
 async def _two_factor_context(request: SiteRequest, viewer: Viewer, secret: str = "") -> dict[str, Any]:
     context: dict[str, Any] = {"factor": await two_factor.status(request.stores.db, viewer.id)}
     if secret.isalnum() and len(secret) <= two_factor.MAX_CODE:
+        import segno  # It takes 4 MiB, and most processes never need it.
+
         enrolment = two_factor.enrolment(secret, viewer.name, (await sitewide.cached(request.stores)).name)
         context |= {"secret": secret, "qr": segno.make_qr(enrolment.uri).png_data_uri(scale=4)}
     return context
