@@ -12,6 +12,7 @@ from hubbub.features.backup.progress import Advance, Step, silent
 from hubbub.features.media.models import SIZES, storage_key
 from hubbub.infra.events import receipts
 from hubbub.infra.events.outbox import RELAYED
+from hubbub.infra.postgres import snapshots
 from hubbub.infra.postgres.migrate import Session, applied_in
 from hubbub.infra.storage import Storage
 from hubbub.infra.stores import Stores
@@ -43,9 +44,10 @@ async def save(stores: Stores, file: Path, step: Step = silent, reserve: int = R
             uploads = await catalog.ready_uploads(conn)
             await media.copy(uploads, step("Copying media", len(uploads)))
             for _ in range(SNAPSHOT_ATTEMPTS):
-                await conn.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-                # Before the snapshot, to which a table that a migration rewrote later would look empty.
-                await conn.execute(f"LOCK {', '.join(map(catalog.quoted, tables))} IN ACCESS SHARE MODE")
+                async with snapshots.on_every_node(conn, stores.db):
+                    await conn.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+                    # Before the snapshot, to which a table that a migration rewrote later would look empty.
+                    await conn.execute(f"LOCK {', '.join(map(catalog.quoted, tables))} IN ACCESS SHARE MODE")
                 uploads = await catalog.ready_uploads(conn)
                 await media.copy(uploads - media.tried, silent("", 0))
                 lost = sorted(uploads & media.missing)

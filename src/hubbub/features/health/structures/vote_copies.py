@@ -23,8 +23,8 @@ _KEY = "post_id, comment_id, account_id"
 
 def _twin_in(table: str) -> str:
     """Joins each row of `t` to the same vote in the table, as `twin`."""
-    same = f"SELECT direction, version FROM {table} v WHERE {_SAME_VOTE}"
-    return f"CROSS JOIN LATERAL {head(same, 'version', '1')} AS twin"
+    same = f"SELECT account_id AS voter, direction, version FROM {table} v WHERE {_SAME_VOTE}"
+    return f"CROSS JOIN LATERAL {head(same, 'voter', '1')} AS twin"
 
 
 # The two copies have different shard keys, which rules out an outer join.
