@@ -18,6 +18,9 @@ from hubbub.infra.valkey import ValkeyDown
 CACHE_BYTES = 192 << 20
 TREE_BYTES = 1500
 NODE_BYTES = 330
+# No tree counts for more of the cache than this. One that outweighed it all would push out every other, and be
+# pushed out by the next, at seconds for each reload. Being over half, it lets only one such tree stay.
+HEAVIEST_SHARE = 0.6
 REBUILDS_AT_ONCE = 3
 REBUILD_PATIENCE_SECONDS = 5.0
 # While Valkey is down, a thread is read from the rows no more often than this.
@@ -86,7 +89,8 @@ class ThreadIndex:
                 return kept.tree
             tree, bookmark = Tree(), Bookmark()
             await _apply_in_steps(tree, await self._read_rows(post_id))
-        self._kept.put(post_id, _Kept(tree, bookmark, began), TREE_BYTES + NODE_BYTES * len(tree.nodes))
+        size = min(TREE_BYTES + NODE_BYTES * len(tree.nodes), int(CACHE_BYTES * HEAVIEST_SHARE))
+        self._kept.put(post_id, _Kept(tree, bookmark, began), size)
         return tree
 
     async def _read_rows(self, post_id: int) -> bytes:

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from hubbub.features.threads.tree import MODERATOR_SHIFT
+from hubbub.features.threads.tree import MODERATOR_SHIFT, RECORD
 from hubbub.infra.postgres import Row, Sql, columns
+
+# So that no statement runs out of time, however long the thread and busy the machine.
+RECORDS_AT_ONCE = 100_000
 
 _RECORDS = f"""
     string_agg(
@@ -14,6 +17,12 @@ _RECORDS = f"""
         ''
     )
 """
+_STRETCH = f"""
+    SELECT {_RECORDS}, max(id) FROM (
+        SELECT id, parent_id, depth, version, listed, state, ups, downs FROM comments
+        WHERE post_id = $1 AND id > $2 ORDER BY id LIMIT $3
+    ) AS stretch
+"""
 _GIVEN = """
     unnest($1::bigint[], $2::bigint[]) AS given (ref_post, ref_comment)
     JOIN comments ON post_id = ref_post AND id = ref_comment AND on_shards_of(post_id, $1::bigint[])
@@ -21,7 +30,13 @@ _GIVEN = """
 
 
 async def all_records(sql: Sql, post_id: int) -> bytes:
-    return await sql.fetchval(f"SELECT {_RECORDS} FROM comments WHERE post_id = $1", post_id) or b""
+    """Not as of one moment: what changes meanwhile is in the thread's log."""
+    pieces, last_id = [], 0
+    while True:
+        ((records, last_id),) = await sql.fetch(_STRETCH, post_id, last_id, RECORDS_AT_ONCE)
+        pieces.append(records or b"")
+        if len(pieces[-1]) < RECORDS_AT_ONCE * RECORD.size:
+            return b"".join(pieces)
 
 
 async def records_by_post(sql: Sql, refs: Iterable[Sequence[int]]) -> dict[int, bytes]:
