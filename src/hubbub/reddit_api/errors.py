@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from hubbub.core.errors import Forbidden, Invalid, NotFound, Problem, RateLimited, Unauthorized, Unavailable
+from hubbub.features.apps.scopes import InsufficientScope
 from hubbub.reddit_api.oauth.scopes import challenge
 from hubbub.web.failures import headers_for
 from hubbub.web.replies import PRIVATE, Reply
@@ -49,17 +50,21 @@ def error_reply(
     # A message may quote what was sent, which need not be text.
     message, status = str(problem).encode(errors="replace").decode(), problem.status
     body: object = {"message": status.phrase, "error": status.value, "explanation": message}
-    if code := codes.get(type(problem)) or _code_for(problem, is_write):
+    if code := _code_for(problem, codes, is_write):
         body = {"json": {"errors": [[code, message, _FIELDS.get(problem.field or "", problem.field)]]}}
         # Async PRAW cannot read a 400. A script with no token expects one.
         status = HTTPStatus.OK if has_token else HTTPStatus.BAD_REQUEST
     return Reply(status.value, headers, msgspec.json.encode(body))
 
 
-def _code_for(problem: Problem, is_write: bool) -> str | None:
+def _code_for(problem: Problem, codes: Mapping[type[Problem], str], is_write: bool) -> str | None:
     """None for what Reddit tells by a status."""
     if isinstance(problem, Refusal):
         return problem.code
+    if isinstance(problem, InsufficientScope):
+        return None
+    if code := next((code for kind, code in codes.items() if isinstance(problem, kind)), None):
+        return code
     if isinstance(problem, RateLimited):
         return "RATELIMIT" if is_write else None
     if is_write and (code := next((code for words, code in _CODES if words.match(str(problem))), None)):

@@ -14,7 +14,7 @@ from hubbub.features.inbox.models import Entry
 from hubbub.features.listings.models import MAX_PAGE_SIZE
 from hubbub.features.moderation import modmail
 from hubbub.features.moderation.modmail import NewMail
-from hubbub.features.things.models import Comment
+from hubbub.features.things.models import Comment, Post
 from hubbub.reddit_api import names
 from hubbub.reddit_api.calls import Calls
 from hubbub.reddit_api.errors import NEVER_RETRIED, unsupported
@@ -93,7 +93,9 @@ async def _entries_out(request: BotRequest, viewer: Viewer, entries: Sequence[En
 
 
 def _notice_out(request: BotRequest, viewer: Viewer, entry: Entry) -> Fields:
-    link = f"{request.origin}{entry.link}" if entry.link else ""
+    """One with no text of its own says what it is about."""
+    title = entry.card.thing.title if entry.card and isinstance(entry.card.thing, Post) else entry.post_title
+    about = "\n\n".join(filter(None, (title, entry.link and request.origin + entry.link)))
     return _message(
         entry.id,
         entry.created_at.timestamp(),
@@ -101,7 +103,7 @@ def _notice_out(request: BotRequest, viewer: Viewer, entry: Entry) -> Fields:
         dest=viewer.name,
         subreddit=entry.community,
         subject=entry.subject,
-        body=entry.text or link,
+        body=entry.text or about,
         body_html=entry.text_html,
         new=not entry.is_read,
     )
