@@ -90,7 +90,9 @@ def serve(settings: Settings, address: Address, workers: int, *, demo: bool = Fa
         stack.enter_context(data_folder.claimed(settings, address.url))
         stack.enter_context(address.reserved())
         servers = stack.enter_context(running_servers(settings))
-        if applied := asyncio.run(servers.migrate()):
+        applied = asyncio.run(servers.migrate())
+        # A new site takes them all, which is no news and would bury the set-up link.
+        if applied and int(applied[0].partition("_")[0]) > 1:
             log.info("migrated", migrations=applied)
         parts = _start_parts(stack, servers.settings, address, workers, demo)
         nightly = NightlyBackups(

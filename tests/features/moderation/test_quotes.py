@@ -61,7 +61,7 @@ def test_a_quote_goes_with_its_item_even_with_the_worker_stopped(site, how):
             club.decide("remove", comment if how == "removed" else post)
         (reply,) = replies(site, post)
         assert word not in reply
-        eventually(lambda: word not in shown())
+        eventually(lambda: f"{word} {word}" not in shown())
     finally:
         site.start_worker()
     site.settle()

@@ -43,6 +43,8 @@ async def enforce(batch: Batch, subject: Subject, outcome: automod.Outcome, site
     state = _STATES.get(verdict, "visible")
     bot_id = await bot.account_id(conn) if outcome.matched or verdict else None
     actor_id, reason = bot_id, outcome.item.reason
+    if state == "held" and not reason and outcome.matched:
+        reason = f"The AutoModerator rule at line {outcome.matched[-1].line}"
     if state == "visible" and (hold := site_hold or ("" if verdict == "approve" else subject.spam)):
         state, actor_id, reason = "held", None, hold
     # The text and the state change in one statement, so an edit that fails is never visible.
