@@ -27,6 +27,7 @@ READS_A_SECOND = 4000
 MOST_FETCHES_A_SECOND = 2
 REMOVAL_SECONDS = 5
 REMOVALS = 3
+WARM_UP_SECONDS = 3
 LISTINGS_A_SECOND = 200
 LISTING_P99_MS = 300
 POOLS = ("threads", "listings", "writes")
@@ -94,10 +95,11 @@ def _visitors_read(traffic: Traffic) -> Request:
 
 def _hot_thread(site: sites.Site, varnish: Varnish, traffic: Traffic, seconds: int) -> Figure:
     read = _visitors_read(traffic)
-    send(site.port, read).json()
-    time.sleep(1)  # Varnish's counters lag.
-    before = varnish.requests_to("threads")
     with Load(site.port, [read], rate=READS_A_SECOND) as load:
+        send(site.port, read)  # The first read builds the thread's index.
+        load.start(WARM_UP_SECONDS)
+        load.outcome()
+        before = varnish.requests_to("threads")
         load.start(seconds)
         outcome = load.outcome()
     fetches = (varnish.requests_to("threads") - before) / outcome.seconds

@@ -107,28 +107,35 @@ sub vcl_backend_response {
     if (beresp.http.Cache-Control !~ "stale-while-revalidate=") {
         set beresp.grace = 0s;
     }
+    if (beresp.status != 200 || beresp.http.Cache-Control !~ "^public,.*max-age=" || beresp.http.Set-Cookie) {
+        call do_not_store;
+    }
+
     # Varnish counts from the answer, but a page is as old as the request for it. Of the 5 s that a removal
     # may take, Hubbub's own cache has 2, and the wait, the lifetime and the grace share the other 3.
     var.set_real("waited", std.real(time=now) - var.get_real("asked_at"));
+    if (var.get_real("waited") > 2.0) {
+        # Asking once more is better than letting everyone who waits for this page loose on a slow pool.
+        if (bereq.retries == 0) {
+            return (retry);
+        }
+        call do_not_store;
+    }
     if (var.get_real("waited") > 1.0) {
         set beresp.grace = 0s;
     }
 
-    if (
-        beresp.status != 200 ||
-        beresp.http.Cache-Control !~ "^public,.*max-age=" ||
-        beresp.http.Set-Cookie ||
-        var.get_real("waited") > 2.0
-    ) {
-        # Only a note is kept, so that requests for this address do not queue behind each other.
-        set beresp.uncacheable = true;
-        set beresp.ttl = 10s;
-        set beresp.grace = 0s;
-        return (deliver);
-    }
     if (beresp.http.Surrogate-Key) {
         set beresp.http.xkey = beresp.http.Surrogate-Key;
     }
+    return (deliver);
+}
+
+# Only a note is kept, so that requests for this address do not queue behind each other.
+sub do_not_store {
+    set beresp.uncacheable = true;
+    set beresp.ttl = 10s;
+    set beresp.grace = 0s;
     return (deliver);
 }
 

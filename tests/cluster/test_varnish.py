@@ -246,11 +246,15 @@ def test_the_largest_upload_and_video_ranges_pass_through(site, cdn, visitor):
 
 
 class OddOrigin(BaseHTTPRequestHandler):
-    """Answers after `wait` seconds, with the rest of the query as its headers."""
+    """Answers after `wait` seconds, or `first_wait` the first time, with the rest of the query as its headers."""
+
+    seen = set()
 
     def do_GET(self):
         headers = dict(parse_qsl(urlsplit(self.path).query))
-        time.sleep(float(headers.pop("wait", 0)))
+        first_wait = headers.pop("first_wait", 0)
+        time.sleep(float(headers.pop("wait", 0 if self.path in self.seen else first_wait)))
+        self.seen.add(self.path)
         self.send_response(200)
         for header in {"Content-Length": "0", **headers}.items():
             self.send_header(*header)
@@ -267,6 +271,7 @@ def test_nothing_is_kept_longer_than_the_origin_allows_counted_from_the_request(
         (public, "1 1 0"),
         (public | {"wait": 1.2}, "1 0 0"),
         (public | {"wait": 2.2}, None),
+        (public | {"first_wait": 2.2}, "1 1 0"),
         (public | {"Set-Cookie": "a=b"}, None),
         ({"Cache-Control": "public, max-age=60"}, "60 0 0"),
         ({"Cache-Control": "private, max-age=60"}, None),
