@@ -1,6 +1,7 @@
 """Turns a case into a request that should succeed and have something to do."""
 
 import html
+import json
 import re
 from urllib.parse import quote
 
@@ -37,12 +38,17 @@ def message_for(scene: Scene, case: Case) -> Message:
 
 
 def _filled(route: Route, blanks: Blanks) -> Message:
+    is_json = route.address.startswith("/v1/") or route.body.startswith("{")
+
     def fill(blank: re.Match[str]) -> str:
         if blank[1].startswith("="):
             return blank[1][1:]
         if not hasattr(Blanks, blank[1]):
             raise Refused(f"the sweep cannot fill {blank[0]}. Add it to bench/sweep/blanks.py")
-        return str(getattr(blanks, blank[1]))
+        value = str(getattr(blanks, blank[1]))
+        if blank[1].endswith("_text"):
+            return json.dumps(value)[1:-1] if is_json else quote(value)
+        return value
 
     address, body = BLANK.sub(fill, route.address), BLANK.sub(fill, route.body)
     is_reddit = "reddit" in route.notes
@@ -57,7 +63,7 @@ def _filled(route: Route, blanks: Blanks) -> Message:
     if "upload" in route.notes:
         kind, content = wire.MULTIPART, wire.multipart(body, file)
     else:
-        kind = wire.JSON if address.startswith("/v1/") or body.startswith("{") else wire.FORM
+        kind = wire.JSON if is_json else wire.FORM
         content = file or body.encode() or None
     return Message(route.method, address, headers | {"Content-Type": kind}, content)
 

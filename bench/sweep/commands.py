@@ -32,6 +32,8 @@ ARGUMENTS = {
     "read-only": "off",
     "dead-letters list": "",
     "dead-letters retry": "",
+    "kafka recall": "",
+    "kafka abandon": "--yes",
     "admin create": "{fresh}",
     "admin promote": "{member}",
     "admin reset-password": "{member}",
