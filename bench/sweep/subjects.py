@@ -9,7 +9,7 @@ from bench.sweep.scene import PASSWORD, VISITOR, Person, Scene, Spot
 from hubbub.core.ids import Prefix, format_id, to_base36
 from hubbub.features.demo.prose import COMMON_WORDS
 from hubbub.features.search.public import LAST_TICK
-from hubbub.features.things.rules import MAX_COMMENT_BODY, MAX_POST_BODY
+from hubbub.features.things.models import MAX_COMMENT_BODY, MAX_POST_BODY
 
 FEED_COMMUNITIES = 50
 SENTENCE_WORDS = 8
