@@ -256,8 +256,9 @@ def test_a_worker_killed_or_frozen_mid_batch_loses_and_doubles_nothing(kafka_sit
         # The successor has the group's partitions, but not the one that a frozen worker's transaction holds.
         if how == signal.SIGSTOP:
             quiet = in_world(site, lambda world: post_elsewhere(world, post))
-            eventually(lambda: site.sql("SELECT FROM item_votes WHERE post_id = $1", quiet.id), PATIENCE)
-            assert not site.sql("SELECT FROM item_votes WHERE post_id = $1", post.id)
+            counted = "SELECT FROM posts WHERE id = $1 AND ups > 1"
+            eventually(lambda: site.sql(counted, quiet.id), PATIENCE)
+            assert not site.sql(counted, post.id)
             first.process.send_signal(signal.SIGCONT)
         check_handled(site, post)
     finally:
@@ -268,6 +269,7 @@ async def post_elsewhere(world, post):
     community, author = await world.community()
     while partition_of((new := await world.post(author, community)).id) == partition_of(post.id):
         pass
+    await world.vote((await world.members(1))[0], new)
     return new
 
 

@@ -25,19 +25,17 @@ class Bundle(NamedTuple):
     size: int
     events: Sequence[Event]  # A receipt has only their distinct first numbers.
     attempts: int
-    due_at: datetime
+    due_at: float  # Unix time. A datetime would take as long to decode as the rest of the row.
     queue: str
     kafka_topic: str | None
     kafka_offset: int | None
 
+    def holding(self, events: Sequence[Event]) -> "Bundle":
+        return self._replace(events=events, size=len(events))
+
 
 BUNDLE_COLUMNS = ", ".join(Bundle._fields)
-
-
-class Delivery(NamedTuple):
-    topic: str
-    event: Event
-    attempts: int
+BUNDLE_FIELDS = BUNDLE_COLUMNS.replace("due_at", "date_part('epoch', due_at)")
 
 
 def append_sql(topic: str, rows: str) -> str:
@@ -54,7 +52,7 @@ _BUNDLES = "SELECT part, events::bigint[] FROM unnest($2::int[], $3::text[]) AS 
 _APPEND = append_sql("$1", _BUNDLES)
 _ENQUEUE = f"""
     INSERT INTO outbox (queue, part, topic, size, events, lane, due_at)
-    SELECT $4, part, $1, array_length(events, 1), events, $5, coalesce($6, now()) FROM ({_BUNDLES}) AS bundle
+    SELECT $4, part, $1, array_length(events, 1), events, $5, coalesce(to_timestamp($6), now()) FROM ({_BUNDLES}) AS bundle
 """
 _BRACES = str.maketrans("[]", "{}")
 
@@ -70,7 +68,7 @@ async def enqueue(conn: Connection, queue: str, topic: str, events: Iterable[Eve
         await conn.execute(_ENQUEUE, topic, *bundles, queue, ORDINARY, None)
 
 
-async def defer(conn: Connection, queue: str, topic: str, events: Iterable[Event], since: datetime) -> None:
+async def defer(conn: Connection, queue: str, topic: str, events: Iterable[Event], since: float) -> None:
     """Puts events behind all others of their queue, those yet to come included."""
     if bundles := _bundled(events):
         await conn.execute(_ENQUEUE, topic, *bundles, queue, DEFERRED, since)
@@ -167,7 +165,7 @@ async def take(
                 ORDER BY lane, id LIMIT $3::int
             ) AS oldest WHERE ahead < $3::int
         ))
-        RETURNING {BUNDLE_COLUMNS}
+        RETURNING {BUNDLE_FIELDS}
         """,
         queue,
         parts,
@@ -177,26 +175,26 @@ async def take(
     return list(map(Bundle._make, rows))
 
 
-async def put_back(conn: Connection, queue: str, delivery: Delivery, delay: float) -> None:
+async def put_back(conn: Connection, alone: Bundle, delay: float) -> None:
     await conn.execute(
         """
         INSERT INTO outbox (queue, part, topic, size, events, attempts, due_at)
         VALUES ($1, $2, $3, 1, $4, $5, now() + make_interval(secs => $6))
         """,
-        queue,
-        partition_of(delivery.event[0]),
-        delivery.topic,
-        [delivery.event],
-        delivery.attempts + 1,
+        alone.queue,
+        partition_of(alone.events[0][0]),
+        alone.topic,
+        alone.events,
+        alone.attempts + 1,
         delay,
     )
 
 
-async def park(conn: Connection, queue: str, delivery: Delivery, error: str) -> None:
+async def park(conn: Connection, alone: Bundle, error: str) -> None:
     await conn.execute(
         "INSERT INTO dead_letters (queue, topic, event, error) VALUES ($1, $2, $3, $4)",
-        queue,
-        delivery.topic,
-        delivery.event,
+        alone.queue,
+        alone.topic,
+        alone.events[0],
         error,
     )

@@ -5,37 +5,27 @@ deletes it in the handler's transaction. So a message that is sent or fetched tw
 """
 
 from collections.abc import AsyncIterator, Sequence
-from datetime import timedelta
 
 import structlog
 
-from hubbub.infra.events.outbox import BUNDLE_COLUMNS, ORDINARY, RELAYED, Bundle, literal
+from hubbub.infra.events.outbox import BUNDLE_COLUMNS, BUNDLE_FIELDS, ORDINARY, RELAYED, Bundle, literal
 from hubbub.infra.events.transport import Transport
 from hubbub.infra.postgres import Connection, Sql, columns
 from hubbub.infra.postgres.scripts import Session
 from hubbub.infra.stores import Stores
 
 READ_AT_ONCE = 500
-MISSING_PAUSE = timedelta(minutes=1)
+MISSING_PAUSE_SECONDS = 60
 MISSING = "Kafka lacks events that were sent to it. Check HUBBUB_KAFKA_BROKERS, or see docs/kafka.md."
 
-_TYPES = (
-    "bigint",
-    "smallint",
-    "smallint",
-    "text",
-    "smallint",
-    "text",
-    "smallint",
-    "timestamptz",
-    "text",
-    "text",
-    "bigint",
-)
 # The outbox's rows that `arguments` describes.
 GIVEN_ROWS = f"""
-    SELECT {BUNDLE_COLUMNS.replace("events", "events::bigint[]")}
-    FROM unnest({", ".join(f"${n}::{type_}[]" for n, type_ in enumerate(_TYPES, 1))}) AS u ({BUNDLE_COLUMNS})
+    SELECT id, lane, part, topic, size, events::bigint[], attempts, to_timestamp(due_at) AS due_at, queue,
+        kafka_topic, kafka_offset
+    FROM unnest(
+        $1::bigint[], $2::int[], $3::int[], $4::text[], $5::int[], $6::text[], $7::int[], $8::float8[], $9::text[],
+        $10::text[], $11::bigint[]
+    ) AS u ({BUNDLE_COLUMNS})
 """
 
 log = structlog.get_logger()
@@ -57,7 +47,7 @@ async def keep_missing(conn: Connection, receipts: Sequence[Bundle]) -> None:
     """They are tried again later rather than dropped, since the fault may be a wrong setting."""
     if receipts:
         log.error(MISSING, queue=receipts[0].queue, events=sum(receipt.size for receipt in receipts))
-        later = await conn.fetchval("SELECT now() + $1", MISSING_PAUSE)
+        later = await conn.fetchval("SELECT date_part('epoch', now())") + MISSING_PAUSE_SECONDS
         await insert(conn, [receipt._replace(due_at=later) for receipt in receipts])
 
 
@@ -74,7 +64,7 @@ async def with_events(
         after = 0
         while rows := await sql.fetch(
             f"""
-            SELECT {BUNDLE_COLUMNS} FROM outbox WHERE queue = $1 AND lane = {RELAYED} AND id > $2
+            SELECT {BUNDLE_FIELDS} FROM outbox WHERE queue = $1 AND lane = {RELAYED} AND id > $2
             ORDER BY id LIMIT {READ_AT_ONCE}
             """,
             queue,
@@ -119,5 +109,5 @@ async def recall(stores: Stores) -> int:
 
 async def abandon(conn: Connection) -> list[Bundle]:
     """Gives up the events that are in Kafka, and returns their receipts."""
-    rows = await conn.fetch(f"DELETE FROM outbox WHERE lane = {RELAYED} RETURNING {BUNDLE_COLUMNS}")
+    rows = await conn.fetch(f"DELETE FROM outbox WHERE lane = {RELAYED} RETURNING {BUNDLE_FIELDS}")
     return list(map(Bundle._make, rows))

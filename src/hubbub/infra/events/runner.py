@@ -10,7 +10,7 @@ import structlog
 from hubbub.core.errors import Unavailable
 from hubbub.infra.events import outbox, quota, receipts
 from hubbub.infra.events.models import Batch, Consumer, Event
-from hubbub.infra.events.outbox import RELAYED, Bundle, Delivery
+from hubbub.infra.events.outbox import RELAYED, Bundle
 from hubbub.infra.events.transport import Transport
 from hubbub.infra.postgres import Connection
 from hubbub.infra.postgres.database import POOL_SIZE, atomic, is_outage
@@ -83,8 +83,8 @@ async def run_batch(stores: Stores, consumer: Consumer, transport: Transport | N
         parts = await outbox.lock(conn, consumer.queue, parts)
         taken = await outbox.take(conn, consumer.queue, parts, transport.lanes, consumer.batch_size)
         bundles = await _opened(conn, transport, taken)
-        if deliveries := await quota.apply(conn, consumer, bundles):
-            await _deliver(stores, conn, consumer, deliveries)
+        if due := await quota.apply(conn, consumer, bundles):
+            await _deliver(stores, conn, consumer, due)
     await transport.acknowledge(consumer, bundles)
     return sum(bundle.size for bundle in taken)
 
@@ -99,29 +99,30 @@ async def _opened(conn: Connection, transport: Transport, taken: list[Bundle]) -
     return opened + [bundle for bundle in taken if bundle.lane != RELAYED]
 
 
-async def _deliver(stores: Stores, conn: Connection, consumer: Consumer, deliveries: list[Delivery]) -> None:
+async def _deliver(stores: Stores, conn: Connection, consumer: Consumer, bundles: list[Bundle]) -> None:
     """Halves a failing batch until the events at fault stand alone."""
     by_topic: defaultdict[str, list[Event]] = defaultdict(list)
-    for topic, event, _ in deliveries:
-        by_topic[topic].append(event)
+    for bundle in bundles:
+        by_topic[bundle.topic] += bundle.events
     try:
         async with atomic(conn):
             await consumer.handle(Batch(stores, conn, by_topic))
     except Exception as error:
         if is_outage(error):
             raise
-        if len(deliveries) == 1:
-            await _set_aside(conn, consumer.queue, deliveries[0], error)
+        singles = [bundle.holding([event]) for bundle in bundles for event in bundle.events]
+        if len(singles) == 1:
+            await _set_aside(conn, singles[0], error)
             return
-        middle = len(deliveries) // 2
-        await _deliver(stores, conn, consumer, deliveries[:middle])
-        await _deliver(stores, conn, consumer, deliveries[middle:])
+        middle = len(singles) // 2
+        await _deliver(stores, conn, consumer, singles[:middle])
+        await _deliver(stores, conn, consumer, singles[middle:])
 
 
-async def _set_aside(conn: Connection, queue: str, delivery: Delivery, error: Exception) -> None:
-    if delivery.attempts + 1 < MAX_ATTEMPTS:
-        log.warning("event failed", queue=queue, topic=delivery.topic, error=repr(error))
-        await outbox.put_back(conn, queue, delivery, FIRST_RETRY_SECONDS * 2**delivery.attempts)
+async def _set_aside(conn: Connection, alone: Bundle, error: Exception) -> None:
+    if alone.attempts + 1 < MAX_ATTEMPTS:
+        log.warning("event failed", queue=alone.queue, topic=alone.topic, error=repr(error))
+        await outbox.put_back(conn, alone, FIRST_RETRY_SECONDS * 2**alone.attempts)
     else:
-        log.error("event parked", queue=queue, topic=delivery.topic, exc_info=error)
-        await outbox.park(conn, queue, delivery, repr(error))
+        log.error("event parked", queue=alone.queue, topic=alone.topic, exc_info=error)
+        await outbox.park(conn, alone, repr(error))

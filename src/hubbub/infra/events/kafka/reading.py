@@ -84,8 +84,8 @@ async def read(consumer: AIOKafkaConsumer, receipts: Sequence[Bundle]) -> dict[i
                 passed(place, records[-1].offset)
             if not fetched:
                 for place, end in (await consumer.end_offsets(list(wanted))).items():
-                    if end <= wanted[place][-1]:
-                        passed(place, wanted[place][0])
+                    # Either Kafka has nothing so far on, or a rebalance moved the position.
+                    passed(place, wanted[place][0] if end <= wanted[place][-1] else -1)
     finally:
         consumer.pause(*consumer.assignment())
     return found

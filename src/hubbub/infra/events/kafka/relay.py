@@ -90,7 +90,7 @@ def _merged(consumer: Consumer, bundles: Sequence[Bundle]) -> Iterator[Bundle]:
         events = list(first.events)
         for bundle in rest:
             if len(events) + bundle.size > most:
-                yield first._replace(events=events, size=len(events))
+                yield first.holding(events)
                 first, events = bundle, []
             events += bundle.events
-        yield first._replace(events=events, size=len(events))
+        yield first.holding(events)

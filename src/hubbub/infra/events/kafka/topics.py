@@ -1,12 +1,13 @@
 """A topic for each queue, with a consumer group of the same name."""
 
-import asyncio
 import hashlib
 from collections.abc import Sequence
+from functools import partial
 
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.errors import TopicAlreadyExistsError, for_code
 
+from hubbub.infra.batching import SingleFlight
 from hubbub.infra.events.kafka import client
 from hubbub.infra.events.models import PARTITIONS
 from hubbub.infra.stores import Stores
@@ -27,7 +28,7 @@ class Topics:
     def __init__(self, stores: Stores) -> None:
         self._stores = stores
         self._prefix: str | None = None
-        self._turn = asyncio.Lock()
+        self._creating: SingleFlight[tuple[str, ...], None] = SingleFlight()
 
     async def name(self, queue: str) -> str:
         """Made from what no dump carries along, so a restored site has its own. A standby has the same."""
@@ -39,16 +40,18 @@ class Topics:
 
     async def create(self, queues: Sequence[str]) -> None:
         """Those that are missing."""
+        await self._creating.join(tuple(queues), partial(self._create, queues))
+
+    async def _create(self, queues: Sequence[str]) -> None:
         names = {await self.name(queue) for queue in queues}
-        async with self._turn:
-            admin = AIOKafkaAdminClient(**client.options(self._stores.settings.kafka_brokers))
-            async with client.opened(admin), client.calling(CREATE_SECONDS):
-                if missing := names - set(await admin.list_topics()):
-                    brokers = len((await admin.describe_cluster())["brokers"])
-                    response = await admin.create_topics([_new(name, brokers) for name in sorted(missing)])
-                    for name, code, *reason in response.topic_errors:
-                        if code not in (0, TopicAlreadyExistsError.errno):
-                            raise for_code(code)(name, *reason)
+        admin = AIOKafkaAdminClient(**client.options(self._stores.settings.kafka_brokers))
+        async with client.opened(admin), client.calling(CREATE_SECONDS):
+            if missing := names - set(await admin.list_topics()):
+                brokers = len((await admin.describe_cluster())["brokers"])
+                response = await admin.create_topics([_new(name, brokers) for name in sorted(missing)])
+                for name, code, *reason in response.topic_errors:
+                    if code not in (0, TopicAlreadyExistsError.errno):
+                        raise for_code(code)(name, *reason)
 
 
 def _new(name: str, brokers: int) -> NewTopic:
