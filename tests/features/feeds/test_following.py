@@ -145,6 +145,19 @@ async def test_paging_goes_on_past_the_inbox(stores):
     assert await whole_feed(stores, reader) == await plain_pull(stores, reader)
 
 
+async def test_pushes_in_any_order_leave_the_newest_ids_once_each(stores):
+    (account,) = await make_accounts(stores, 1)
+    timeline, rng, pushed = timelines.posts_by(account), random.Random(1), set()
+    await stores.part(timelines.TimelineReader).read([timeline], 1)
+    for _ in range(60):
+        ids = [rng.randrange(1, 3000) << 27 for _ in range(rng.choice([1, 3, 100]))]
+        await timelines.push(stores, "posts", {account: ids})
+        pushed.update(ids)
+        (found,) = await timelines.stored(stores, [(timeline, 1000)])
+        assert list(found) == sorted(pushed, reverse=True)[: timelines.KEPT]
+    assert len(pushed) > timelines.KEPT
+
+
 async def test_a_huge_fanout_holds_up_nobody_and_skips_the_inactive(stores):
     big, small, reader, inactive = await make_accounts(stores, 4)
     crowd = range(1, 2 * fanout.STRETCH + 50)

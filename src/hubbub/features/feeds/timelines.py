@@ -33,22 +33,25 @@ _HEADER = struct.Struct(">I4s")
 _READY = bytes(4)
 
 # Lua's numbers cannot hold an id, and its string order follows the locale, so ids compare as two halves.
+# `ids` are newest first. Each copy of a list costs more than all the rest, so they go in with one.
 _INSERT = f"""
     local function insert(list, ids)
+        local pieces, done = {{}}, 0
         for start = 1, #ids, 8 do
             local high, low = struct.unpack('>I4I4', ids, start)
-            local first, last = 1, #list / 8
+            local first, last = math.max(done / 8, 1), #list / 8
+            local middle = first  -- New posts usually go on top.
             while first < last do
-                local middle = math.floor((first + last) / 2)
                 local h, l = struct.unpack('>I4I4', list, middle * 8 + 1)
                 if h > high or (h == high and l > low) then first = middle + 1 else last = middle end
+                middle = math.floor((first + last) / 2)
             end
             local at, id = first * 8, string.sub(ids, start, start + 7)
-            if first <= {KEPT} and string.sub(list, at + 1, at + 8) ~= id then
-                list = string.sub(list, 1, at) .. id .. string.sub(list, at + 1, {KEPT * 8})
+            if first + #pieces <= {KEPT} and string.sub(list, at + 1, at + 8) ~= id then
+                pieces[#pieces + 1], done = string.sub(list, done + 1, at) .. id, at
             end
         end
-        return list
+        return table.concat(pieces) .. string.sub(list, done + 1, ({KEPT} + 1 - #pieces) * 8)
     end
 """
 # An empty argument drops its timeline.
@@ -102,7 +105,9 @@ async def push(stores: Stores, kind: Kind, post_ids: Mapping[int, Sequence[int]]
         for start in range(0, len(group), KEYS_PER_CALL):
             some = group[start : start + KEYS_PER_CALL]
             keys = [_key(generation, kind, account_id) for account_id in some]
-            calls.append(_PUSH(keys, *(_pack(post_ids[account_id]) for account_id in some)))
+            calls.append(
+                _PUSH(keys, *(_pack(sorted({*post_ids[account_id]}, reverse=True)) for account_id in some))
+            )
     for start in range(0, len(calls), CALLS_PER_TRIP):
         await stores.valkey.pipeline(calls[start : start + CALLS_PER_TRIP])
 
