@@ -11,6 +11,7 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from hubbub.features.access.viewer import VISITOR
 from hubbub.features.listings.models import EVERYTHING, HOT
 from hubbub.features.threads import queries as threads
+from hubbub.features.votes import consumers as votes
 from hubbub.infra.events import Consumer, dead_letters, partition_of, receipts, runner
 from hubbub.infra.events.kafka.groups import Groups
 from hubbub.infra.events.kafka.relay import run_relay
@@ -246,31 +247,27 @@ def test_a_worker_killed_or_frozen_mid_batch_loses_and_doubles_nothing(kafka_sit
     async def catch_mid_batch(world):
         async with world.db.transaction() as conn:
             await conn.execute("SELECT FROM posts WHERE id = $1 FOR UPDATE", post.id)
-            blocked = "SELECT count(*) FROM pg_stat_activity WHERE $1 = ANY (pg_blocking_pids(pid))"
-            await eventually_async(lambda: world.db.fetchval(blocked, conn.get_server_pid()), PATIENCE)
+            blocked = "SELECT pid FROM pg_stat_activity WHERE $1 = ANY (pg_blocking_pids(pid))"
+            session = await eventually_async(
+                lambda: world.db.fetchval(blocked, conn.get_server_pid()), PATIENCE
+            )
             first.process.send_signal(how)
+        (counter,) = votes.CONSUMERS
+        async with working(world.stores, counter) as successor:
+            if how == signal.SIGSTOP:
+                # It has the group's partitions, but not the frozen transaction's locks, until that times out.
+                assert await runner.run_batch(world.stores, counter, successor) == 0
+                assert await world.db.fetchval("SELECT ups FROM posts") == 1
+                await world.db.execute("SELECT pg_terminate_backend($1)", session)
+            await eventually_async(lambda: world.db.fetchval("SELECT ups = 21 FROM posts"), PATIENCE)
 
     try:
         in_world(site, catch_mid_batch)
+        first.process.send_signal(signal.SIGCONT)
         site.start_worker()
-        # The successor has the group's partitions, but not the one that a frozen worker's transaction holds.
-        if how == signal.SIGSTOP:
-            quiet = in_world(site, lambda world: post_elsewhere(world, post))
-            counted = "SELECT FROM posts WHERE id = $1 AND ups > 1"
-            eventually(lambda: site.sql(counted, quiet.id), PATIENCE)
-            assert not site.sql(counted, post.id)
-            first.process.send_signal(signal.SIGCONT)
         check_handled(site, post)
     finally:
         first.stop(signal.SIGKILL)
-
-
-async def post_elsewhere(world, post):
-    community, author = await world.community()
-    while partition_of((new := await world.post(author, community)).id) == partition_of(post.id):
-        pass
-    await world.vote((await world.members(1))[0], new)
-    return new
 
 
 def test_switching_on_and_off_loses_nothing(kafka_site):
