@@ -39,6 +39,9 @@ EXPECTED = {
     "thread page": (9, 1),
     "page of a post without comments": (6, 0),
     "vote": (3, 0),
+    "reddit listing": (5, 1),
+    "reddit thread": (7, 1),
+    "reddit vote": (3, 0),
     "comment": (13, 0),
     "new post": (12, 0),
 }
@@ -109,6 +112,9 @@ async def test_round_trips(world, counts, size):
             "thread page": ("GET", f"{community.path}comments/{post}/?", None),
             "page of a post without comments": ("GET", f"{community.path}comments/{quiet.public_id}/?", None),
             "vote": ("PUT", f"/v1/things/{post}/vote?", {"direction": 1}),
+            "reddit listing": ("GET", f"/r/{community.name}/hot?limit=50&", None),
+            "reddit thread": ("GET", f"/comments/{post[2:]}/?", None),
+            "reddit vote": ("POST", f"/api/vote/?id=t3_{post[2:]}&dir=-1&", None),
             "comment": ("POST", f"/v1/posts/{post}/comments?", {"body": "Hello"}),
             "new post": ("POST", f"/v1/communities/{community.name}/posts?", {"kind": "text", "title": "Hi"}),
         }.items():

@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 from hubbub.features.search.public import LAST_TICK
 from hubbub.site.requests import LOGIN_COOKIE
 from tests.support import PASSWORD, unique
+from tests.visibility import fullnames
 from tests.visibility.table import BLANK
 
 THREADS = 4
@@ -42,6 +43,7 @@ class Answer(NamedTuple):
 
 class Asker:
     def __init__(self, site):
+        self._site = site
         self._host = urlsplit(site.url).netloc
         self._own = threading.local()
         self._connections = []
@@ -60,6 +62,9 @@ class Asker:
             )
 
         address, body, headers = filled(route.address), filled(route.body), dict(headers)
+        sent, is_reddits = f"{route.method} {address} {body}".strip(), "reddit" in route.notes
+        if is_reddits:
+            address, body = fullnames.request_for(self._site, address, body)
         if person.token and route.is_api:
             headers["Authorization"] = f"Bearer {person.token}"
         elif person.token:
@@ -67,10 +72,12 @@ class Asker:
         if "upload" in route.notes:
             headers["Content-Type"], body = "multipart/form-data; boundary=cut", _multipart(body)
         elif route.method != "GET":
-            headers["Content-Type"] = "application/" + ("json" if route.is_api else "x-www-form-urlencoded")
+            is_json = body.startswith("{") if is_reddits else route.is_api
+            headers["Content-Type"] = "application/" + ("json" if is_json else "x-www-form-urlencoded")
         response = self._send(route.method, address, body.encode() or None, headers)
         text = response.headers.get("location", "") + _content(response).decode(errors="replace")
-        return Answer(f"{route.method} {address} {body}".strip(), response.status, response.headers, text)
+        status, text = fullnames.from_reddit(response.status, text) if is_reddits else (response.status, text)
+        return Answer(sent, status, response.headers, text)
 
     def close(self):
         self._pool.shutdown()

@@ -93,6 +93,7 @@ OTHER_NOTES = {
     "stored": "It shows admins deleted text that is still stored, so that they can purge it.",
     "dead": "Its address leads nowhere, so those who may use it get 404.",
     "batch": "It takes many items, and tells of each refusal inside its answer.",
+    "reddit": "It is a call of Reddit's API. Every line of reddit_routes.txt has this note.",
     "upload": "Its form is sent as multipart.",
 }
 
@@ -105,12 +106,14 @@ class Route(NamedTuple):
     body: str
 
     def __str__(self):
-        return f"{self.method} {self.address}"
+        return f"{self.method} {self.address}{' (Reddit)' * ('reddit' in self.notes)}"
 
     @property
     def is_api(self):
-        return self.address.endswith("_token") or self.address.startswith(
-            ("/v1/", "/metrics", "/healthz", "/readyz", "/openapi.json", "/docs")
+        return (
+            "reddit" in self.notes
+            or self.address.endswith("_token")
+            or self.address.startswith(("/v1/", "/metrics", "/healthz", "/readyz", "/openapi.json", "/docs"))
         )
 
     @property
@@ -131,10 +134,12 @@ def _route(method, address, who, notes="-", body=""):
     return Route(method, address, who, notes, body)
 
 
-ROUTES = [
-    _route(*line.split(maxsplit=4))
-    for line in Path(__file__).with_name("routes.txt").read_text().splitlines()
-    if line and not line.startswith("#")
-]
-READS = [route for route in ROUTES if route.method == "GET" or "export" in route.notes]
-WRITES = [route for route in ROUTES if route.method != "GET"]
+def _table(name, *notes):
+    lines = Path(__file__).with_name(name).read_text().splitlines()
+    routes = [_route(*line.split(maxsplit=4)) for line in lines if line and not line.startswith("#")]
+    return [route._replace(notes=route.notes | {*notes}) for route in routes]
+
+
+ROUTES, REDDIT_ROUTES = _table("routes.txt"), _table("reddit_routes.txt", "reddit")
+READS = [route for route in ROUTES + REDDIT_ROUTES if route.method == "GET" or "export" in route.notes]
+WRITES = [route for route in ROUTES + REDDIT_ROUTES if route.method != "GET"]

@@ -2,9 +2,9 @@
 
 import pytest
 
-from hubbub.runtime.webapp import create_app
+from hubbub.runtime.webapp import REDDIT_API, create_app
 from tests.visibility import judging
-from tests.visibility.table import READS, ROUTES, shape_of
+from tests.visibility.table import READS, REDDIT_ROUTES, ROUTES, shape_of
 
 # These differ from an outsider only in what they may do, or in lists, so they are spared the single items.
 ONLY_ON_LISTS = {"hider", "pending", "revoked"}
@@ -19,6 +19,14 @@ def test_the_table_holds_every_route_and_no_other():
     listed = {shape_of(route.method, route.address) for route in ROUTES}
     assert not served - listed, "Add these routes to tests/visibility/routes.txt"
     assert not listed - served, "These routes are gone"
+
+
+def test_the_table_holds_every_call_of_reddits_api():
+    served = {shape_of(call.method, call.path): call.handler for call in REDDIT_API.calls}
+    listed = {shape_of(route.method, route.address) for route in REDDIT_ROUTES}
+    thread = served["GET", "/comments/{}"]
+    assert {served[shape] for shape in served.keys() - listed} == {thread}, "Add it to reddit_routes.txt"
+    assert not listed - served.keys(), "These calls are gone"
 
 
 @pytest.mark.parametrize("route", READS, ids=str)

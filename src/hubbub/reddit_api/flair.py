@@ -81,7 +81,7 @@ async def user_templates(request: BotRequest) -> object:
 
 @CALLS.post("/r/{sr}/api/flairselector", needs="flair")
 async def choices(request: BotRequest) -> object:
-    offer = await _offer(request, await request.viewer())
+    offer = await _offer(request, await request.member())
     is_for_post = bool(request.text("link")) or request.flag("is_newlink")
     worn = None if is_for_post else offer.mine
     offered = [

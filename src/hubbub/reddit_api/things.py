@@ -3,7 +3,7 @@
 from msgspec import Raw
 
 from hubbub.core.errors import Invalid, NotFound, Unavailable
-from hubbub.core.ids import to_base36
+from hubbub.core.ids import MAX_ID, to_base36
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.cards import queries as cards
 from hubbub.features.inbox.actions import set_muted
@@ -23,6 +23,8 @@ from hubbub.reddit_api.shapes import things_envelope, whole_items
 CALLS = Calls()
 MAX_HIDDEN_AT_ONCE = 50
 
+# It meets the same refusals as a hidden item, in the same order.
+_MISSING = Ref(MAX_ID)
 _DIRECTIONS = {"1": 1, "0": 0, "-1": -1}
 
 
@@ -38,6 +40,9 @@ async def reply(request: BotRequest) -> object:
         return things_envelope([await inbox.answer(request, viewer, notice_id, text)])
     try:
         parent = await request.ref("thing_id")
+    except NotFound:
+        parent = _MISSING
+    try:
         ref = await submit_comment(request.stores, viewer, parent.post_id, NewComment(text, parent.public_id))
     except (NotFound, Invalid) as problem:
         if isinstance(problem, Invalid) and problem.field != "parent_id":

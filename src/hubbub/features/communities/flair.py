@@ -90,7 +90,8 @@ async def resolve(
     """The flair for someone's choice, or None if they chose nothing. Only moderators need no template, or choose a class."""
     template_id = (template_id or "").strip()
     text = typed.line("flair_text", text or "", most=MAX_TEXT)
-    if css_class := _checked_class(css_class or ""):
+    css_class = _checked_class(css_class or "")
+    if css_class:
         if not as_moderator:
             raise Invalid("css_class", "Only moderators choose a flair's class.")
         if not (template_id or text):
