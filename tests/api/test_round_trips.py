@@ -118,7 +118,7 @@ async def test_round_trips(world, counts, size):
             "comment": ("POST", f"/v1/posts/{post}/comments?", {"body": "Hello"}),
             "new post": ("POST", f"/v1/communities/{community.name}/posts?", {"kind": "text", "title": "Hi"}),
         }.items():
-            for attempt in ("first", "second"):
+            for attempt in ("first", "second", "third"):
                 counts[:] = 0, 0
                 response = await client.request(method, path + attempt, json=body, headers=login)
                 assert response.is_success

@@ -51,6 +51,20 @@ async def test_later_pages_hold_still_while_ranks_move(world, monkeypatch):
     assert (await page(world, viewer, 7))[0] != seen[:7]
 
 
+async def test_a_kept_head_follows_every_change_to_its_listing(world, monkeypatch):
+    monkeypatch.setattr(feed, "RANKS_SECONDS", 0)
+    community, founder = await world.community()
+    await join(world.stores, founder, community.name)
+    viewer, ids = (await load_viewers(world.db, [founder.id]))[founder.id], []
+    for before_posting in (("PING",), ("PING",), ("FLUSHALL",), ("PING",)):
+        for _ in range(3):
+            assert (await page(world, viewer))[0] == ids
+        await world.stores.valkey.call(before_posting)
+        ids[:0] = await world.old_posts(community, [(10 ** len(ids) + 1, 100)])
+        await world.work("listings")
+    assert (await page(world, viewer))[0] == ids
+
+
 async def test_a_lost_pin_goes_on_from_the_last_post(world):
     viewer, (ids,) = await member_of(world, [(100 - n, 100) for n in range(30)])
     _, after = await page(world, viewer, 10, (await page(world, viewer, 10))[1])

@@ -3,6 +3,7 @@
 import math
 import re
 from array import array
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection
 
@@ -39,7 +40,7 @@ def size_of(viewer: Viewer) -> int:
     ids = len(viewer.moderates) + len(viewer.approved) + len(viewer.bans) + len(viewer.requested)
     if filters := viewer.filters:
         ids += len(filters.accounts) + len(filters.communities) + len(filters.posts)
-    return 800 + 8 * (len(viewer.joined) + len(viewer.following)) + 80 * ids
+    return 1050 + 8 * (len(viewer.joined) + len(viewer.following)) + 80 * ids
 
 
 def _viewer(row: Row) -> Viewer:
@@ -54,6 +55,8 @@ def _viewer(row: Row) -> Viewer:
     def of(kind: str) -> frozenset[int]:
         return frozenset(ids[kind]) if kind in ids else NONE
 
+    follows.sort()
+    asked = bisect_left(follows, 0)
     bans = {home: ends / 1e6 if ends else math.inf for role, home, ends in roles if _KINDS[role] == "banned"}
     filters = None
     if filtered or attrs.muted_words or attrs.hide_nsfw:
@@ -69,9 +72,9 @@ def _viewer(row: Row) -> Viewer:
         attrs=attrs,
         version=version,
         joined=array("q", joined),
-        following=array("q", sorted(id_ for id_ in follows if id_ > 0)),
+        following=array("q", follows[asked:]),
         following_version=changes,
-        requested=frozenset(-id_ for id_ in follows if id_ < 0) or NONE,
+        requested=frozenset(-id_ for id_ in follows[:asked]) if asked else NONE,
         moderates=of("moderator"),
         approved=of("approved"),
         bans=bans or NO_BANS,

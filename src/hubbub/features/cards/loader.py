@@ -23,7 +23,7 @@ from hubbub.infra.stores import Stores
 TRUST_SECONDS = 2.0
 CACHE_BYTES = 160 << 20
 # A card's objects and usual renderings, apart from its text, which it holds as source, as HTML and rendered.
-CARD_BYTES = 2200
+CARD_BYTES = 2500
 TEXT_COPIES = 3
 KEPT_COMMUNITIES = 20_000
 

@@ -5,6 +5,8 @@ import random
 import time
 from collections.abc import Sequence
 
+from msgspec import Struct
+
 from hubbub.core.ids import first_id_at
 from hubbub.core.lru import Lru
 from hubbub.features.access.viewer import Viewer
@@ -12,12 +14,14 @@ from hubbub.features.cards.models import CardPage
 from hubbub.features.feeds import snapshots
 from hubbub.features.feeds.merge import Rank, merge, ranks_of
 from hubbub.features.listings import queries as listings
-from hubbub.features.listings import source
+from hubbub.features.listings import sets, source
 from hubbub.features.listings.models import DAY, EVERYTHING, HOT, SERVED, Owner
 from hubbub.features.listings.reader import HEAD, ListingReader
+from hubbub.features.listings.sets import Stamp
 from hubbub.features.things.models import Thing
-from hubbub.infra.batching import SingleFlight
+from hubbub.infra.batching import Batcher, SingleFlight
 from hubbub.infra.stores import Stores
+from hubbub.infra.valkey import ValkeyDown
 
 MAX_COMMUNITIES = 50
 POSTS_EACH = 150
@@ -27,7 +31,9 @@ PIN_SECONDS = 600
 SPARE = 5
 
 RANKS_SECONDS = 2.0
-RANKS_BYTES = 32 << 20
+# After that a head is read again only if its listing has been written to, or it is this old.
+UNCHANGED_SECONDS = 60.0
+RANKS_BYTES = 64 << 20
 RANK_BYTES = 170
 SAMPLE_SECONDS = 1800
 SAMPLE_BYTES = 4 << 20
@@ -65,36 +71,63 @@ async def merged_page(
     return await snapshots.first_page(stores, viewer, await rank_all(), limit=limit, is_whole=True)
 
 
+class _Head(Struct, gc=False):
+    ranks: list[Rank]
+    stamp: Stamp | None  # Its listing's, from before it was read.
+    read_at: float
+    good_until: float
+
+
 class CommunityRanks:
     """The heads of communities' hot listings, ready to merge, shared by all of this process's readers."""
 
     def __init__(self, stores: Stores) -> None:
+        self._stores = stores
         self._reader = stores.part(ListingReader)
-        self._kept: Lru[tuple[int, int], tuple[list[Rank], float]] = Lru(RANKS_BYTES)
+        self._kept: Lru[tuple[int, int], _Head] = Lru(RANKS_BYTES)
         self._flights: SingleFlight[tuple[int, int], list[Rank]] = SingleFlight()
+        self._stamps: Batcher[list[int], dict[int, Stamp | None]] = Batcher(self._read_stamps)
 
     async def of(self, community_ids: Sequence[int], count: int) -> list[list[Rank]]:
         """In no particular order."""
         now = time.monotonic()
         get = self._kept.get
-        lists, flights = [], []
+        lists, doubtful = [], {}
         for community_id in community_ids:
-            kept = get((community_id, count))
-            if kept and kept[1] > now:
-                lists.append(kept[0])
+            head = get((community_id, count))
+            if head and head.good_until > now:
+                lists.append(head.ranks)
             else:
-                flights.append(self._start(community_id, count))
+                doubtful[community_id] = head
+        if not doubtful:
+            return lists
+        stamps, flights = await self._stamps(list(doubtful)), []
+        for community_id, head in doubtful.items():
+            stamp = stamps.get(community_id)
+            if head and stamp and head.stamp == stamp and now < head.read_at + UNCHANGED_SECONDS:
+                head.good_until = now + RANKS_SECONDS
+                lists.append(head.ranks)
+            else:
+                flights.append(self._start(community_id, count, stamp))
         if flights:
             await asyncio.wait(flights)
         return lists + [flight.result() for flight in flights]
 
-    def _start(self, community_id: int, count: int) -> asyncio.Task[list[Rank]]:
+    async def _read_stamps(self, asks: list[list[int]]) -> list[dict[int, Stamp | None]]:
+        ids = list({id_ for ask in asks for id_ in ask})
+        try:
+            stamps = await sets.stamps(self._stores, [Owner("community", id_) for id_ in ids])
+        except ValkeyDown:
+            return [{}] * len(asks)
+        return [dict(zip(ids, stamps, strict=True))] * len(asks)
+
+    def _start(self, community_id: int, count: int, stamp: Stamp | None) -> asyncio.Task[list[Rank]]:
         async def load() -> list[Rank]:
-            expires = time.monotonic() + RANKS_SECONDS
+            began = time.monotonic()
             listing = await self._reader.head(Owner("community", community_id), HOT, count)
-            ranks = ranks_of(listing.entries, _active_since_id())
-            self._kept.put((community_id, count), (ranks, expires), RANK_BYTES * (len(ranks) + 1))
-            return ranks
+            head = _Head(ranks_of(listing.entries, _active_since_id()), stamp, began, began + RANKS_SECONDS)
+            self._kept.put((community_id, count), head, RANK_BYTES * (len(head.ranks) + 3))
+            return head.ranks
 
         return self._flights.start((community_id, count), load)
 

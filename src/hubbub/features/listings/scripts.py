@@ -11,6 +11,9 @@ meanwhile, which the swap applies over the rows that the rebuild read.
 from hubbub.features.listings.models import KEPT
 from hubbub.infra.valkey import Script
 
+# The field of an owner's key that moves with every change to its sets.
+CHANGES = "changes"
+
 _PLACE = f"""
 local function floor_of(key)
     local lowest = redis.call('ZRANGE', key, 0, 0, 'WITHSCORES')
@@ -81,6 +84,7 @@ for _, item in ipairs(items) do
         if allowed[part] then redis.call('HSET', KEYS[1], part, ARGV[1]) end
     end
 end
+redis.call('HINCRBY', KEYS[1], '{CHANGES}', 1)
 redis.call('EXPIRE', KEYS[1], 86400)
 for _, order in ipairs(cjson.decode(ARGV[2])) do
     local key = KEYS[1] .. ':' .. order[1]

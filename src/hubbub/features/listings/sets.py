@@ -26,12 +26,14 @@ from hubbub.features.listings.models import (
 from hubbub.features.listings.source import Placement
 from hubbub.infra.events import partition_of
 from hubbub.infra.stores import Stores
-from hubbub.infra.valkey import WrongType
+from hubbub.infra.valkey import Command, WrongType
 
 BUILD_SECONDS = 120
 LONGEST_LIFE = DAY
 # A windowed set is made anew this many times a window, which clears out what has aged.
 LIVES_PER_WINDOW = 12
+
+Stamp = tuple[str, bytes]
 
 _ORDERS_BY_NAME = {order.name: order for order in ORDERS}
 
@@ -78,8 +80,9 @@ async def stored(stores: Stores, owner: Owner, order: Order) -> Stored | None:
 
 async def drop(stores: Stores, owner: Owner, order: Order) -> None:
     """A rebuild of it that is under way is not stored either."""
-    key = key_of(await stores.valkey.generation(), owner, order)
-    await stores.valkey.call(("UNLINK", key, f"{key}:build"))
+    generation = await stores.valkey.generation()
+    key = key_of(generation, owner, order)
+    await stores.valkey.pipeline([("UNLINK", key, f"{key}:build"), *_restamp(generation, owner)])
 
 
 async def forget(stores: Stores, owner: Owner) -> None:
@@ -104,16 +107,33 @@ async def read(stores: Stores, wanted: Sequence[tuple[Owner, Order, int]]) -> li
     ]
 
 
+async def stamps(stores: Stores, owners: Sequence[Owner]) -> list[Stamp | None]:
+    """For each owner with sets, a value that changes whenever one of them does. It costs little to read."""
+    generation = await stores.valkey.generation()
+    replies = await stores.valkey.pipeline(
+        [("HGET", _owner_key(generation, owner), scripts.CHANGES) for owner in owners]
+    )
+    return [reply and (generation, reply) for reply in replies]
+
+
+def _restamp(generation: str, owner: Owner) -> list[Command]:
+    """By a random step, so that a stamp which was lost does not come round again."""
+    key = _owner_key(generation, owner)
+    return [("HINCRBY", key, scripts.CHANGES, 1 + secrets.randbits(32)), ("EXPIRE", key, LONGEST_LIFE)]
+
+
 async def rebuild(stores: Stores, owner: Owner, order: Order) -> Listing:
     """Reads a listing from the rows and stores it, losing no change that is made meanwhile."""
     valkey = stores.valkey
-    key = key_of(await valkey.generation(), owner, order)
+    generation = await valkey.generation()
+    key = key_of(generation, owner, order)
     token = secrets.token_hex(8)
     life = min(order.seconds // LIVES_PER_WINDOW, LONGEST_LIFE) if order.seconds else LONGEST_LIFE
-    is_mine, _ = await valkey.pipeline(
+    is_mine, *_ = await valkey.pipeline(
         [
             scripts.MARK([f"{key}:build"], token, BUILD_SECONDS),
             ("ZADD", await _registry(stores), "GT", time.time() + 2 * LONGEST_LIFE, owner.name),
+            *_restamp(generation, owner),
         ]
     )
     try:
