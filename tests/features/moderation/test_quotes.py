@@ -36,6 +36,8 @@ def test_an_item_that_a_rule_hides_is_never_quoted(site, action):
         (reply,) = replies(site, each)
         assert f"For {author.name}: …" in reply
         assert word not in reply
+    if action == "filter":
+        assert "rule at line 1" in str(club.queue())
 
 
 @pytest.mark.parametrize("how", ["removed", "deleted", "post removed"])
@@ -66,6 +68,6 @@ def test_a_quote_goes_with_its_item_even_with_the_worker_stopped(site, how):
         site.start_worker()
     site.settle()
     assert len(replies(site, post)) == 1
-    eventually(lambda: not visitor.read("/v1/search", q=word, type="comments")["comments"])
+    eventually(lambda: "AutoModerator" not in visitor.get(f"/v1/search?type=comments&q={word}").text)
     if how != "post removed":
         assert f"For {author.name}" in shown()
