@@ -13,6 +13,7 @@ from hubbub.features.media import scratch
 from hubbub.features.media.models import SIZES, storage_key
 from hubbub.infra.postgres import citus, migrate
 from hubbub.infra.postgres.migrate import Session
+from hubbub.infra.postgres.placement import EVERYWHERE
 from hubbub.infra.storage import Storage
 from hubbub.infra.stores import Stores
 
@@ -92,8 +93,10 @@ async def _load_tables(conn: Session, reader: archive.Reader, step: Step) -> lis
         await conn.execute(f"TRUNCATE {table}")  # Of the rows that migrations put in.
         rows = _counted(reader, archive.table_entry(table), advance)
         await conn.copy_to_table(table, source=rows, columns=manifest.columns[table])
-        for statement in (*indexes.values(), f"ANALYZE {table}"):
+        for statement in indexes.values():
             await conn.execute(statement)
+        if table not in EVERYWHERE:  # Citus cannot analyse those in the transaction that filled them.
+            await conn.execute(f"ANALYZE {table}")
     for name in await catalog.sequences(conn):
         if value := manifest.sequences.get(name):
             await conn.execute("SELECT setval($1::regclass, $2)", catalog.quoted(name), value)

@@ -137,16 +137,17 @@ async def _update(
     arrays = ", ".join(f"${n}::{kind}[]" for n, kind in enumerate(inputs.values(), start=1))
     ordered = sorted(map(tuple, rows))
     updated: list[Row] = []
-    for table, key, of_table in (
-        ("comments", "post_id = ref_post AND id = ref_comment", [row for row in ordered if row[1]]),
-        ("posts", "id = ref_post", [row for row in ordered if not row[1]]),
+    for table, post, also, of_table in (
+        ("comments", "post_id", "id = ref_comment", [row for row in ordered if row[1]]),
+        ("posts", "id", "true", [row for row in ordered if not row[1]]),
     ):
         if of_table:
             updated += await conn.fetch(
                 f"""
                 UPDATE {table} t SET version = version + 1, {assignments}
                 FROM unnest({arrays}) AS given ({", ".join(inputs)})
-                WHERE {key} AND {where} RETURNING ref_post, ref_comment, {returning}
+                WHERE {post} = ref_post AND on_shards_of({post}, $1::bigint[]) AND {also} AND {where}
+                RETURNING ref_post, ref_comment, {returning}
                 """,
                 *columns(of_table),
             )

@@ -17,14 +17,13 @@ from hubbub.infra.stores import Stores
 
 _SAME_VOTE = "(v.post_id, v.comment_id, v.account_id) = (t.post_id, t.comment_id, t.account_id)"
 _GIVEN = "unnest($1::bigint[], $2::bigint[], $3::bigint[]) AS t (post_id, comment_id, account_id)"
-
 _KEY = "post_id, comment_id, account_id"
 
 
 def _twin_in(table: str) -> str:
     """Joins each row of `t` to the same vote in the table, as `twin`."""
-    same = f"SELECT account_id AS voter, direction, version FROM {table} v WHERE {_SAME_VOTE}"
-    return f"CROSS JOIN LATERAL {head(same, 'voter', '1')} AS twin"
+    same = f"SELECT direction, version FROM {table} v WHERE {_SAME_VOTE}"
+    return f"CROSS JOIN LATERAL {head(same, 'v.account_id', '1')} AS twin"
 
 
 # The two copies have different shard keys, which rules out an outer join.
