@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from hubbub.core.ids import to_base36
@@ -30,6 +31,8 @@ STUB_IDS = 10_000
 # How many of those one answer takes. The rest of its budget goes to their replies.
 CHILDREN_AT_ONCE = 200
 
+# A busy thread's page is rebuilt every second, and its stubs hold much the same thousands of ids each time.
+_digits_of = lru_cache(maxsize=3 * STUB_IDS)(to_base36)
 _EVERY_REPLY = sys.maxsize - 1
 _REPLIES_END = b'],"after":null,"before":null}}'
 _SORTS: dict[str, CommentSort] = {
@@ -131,7 +134,7 @@ def _stubs(post_id: int, stub: Stub, depth: int) -> Iterator[bytes]:
     parent = names.fullname_of(Ref(post_id, stub.parent))
     below = max(stub.count - len(stub.children), 0)
     for start in range(0, len(stub.children), STUB_IDS):
-        ids = list(map(to_base36, stub.children[start : start + STUB_IDS]))
+        ids = list(map(_digits_of, stub.children[start : start + STUB_IDS]))
         count = len(ids) + (0 if start else below)
         data = {"count": count, "name": f"t1_{ids[0]}", "id": ids[0], "parent_id": parent, "depth": depth}
         yield encode({"kind": "more", "data": data | {"children": ids}})
