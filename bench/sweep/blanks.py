@@ -182,6 +182,13 @@ class Blanks(Subjects):
         return json.dumps([format_id("c", row[0]) for row in rows])
 
     @property
+    def stub(self) -> str:
+        """The query that follows the thread's last stub, which hides its later top-level comments."""
+        stubs = self._as_caller("GET", f"/v1/posts/{self.post}/comments")["more"]
+        stub = next(each for each in stubs if not each["parent_id"] or each["parent_id"] == self.post)
+        return urlencode({"children": ",".join(stub["children"]), "after": stub["after"]})
+
+    @property
     def applicant(self) -> str:
         self._scene.api(self._pawn, "POST", f"/v1/communities/{self.private_community}/requests", {})
         return self.pawn

@@ -15,6 +15,7 @@ NOTES = {
     "spends": "It spoils its caller or its subject, so it gets ones that nothing else uses.",
     "typical": "It is not called on the awkward inputs, which are at a limit or would be spoilt.",
     "heavy": "It is called only on the awkward inputs.",
+    "big": "It is called only on the two largest threads.",
     "alone": "It needs a site with no admin.",
     "deep": "Its page 40 is timed, or its last if it has fewer.",
     "last": "It runs once, on the awkward inputs, after everything else.",
@@ -133,6 +134,8 @@ def cases(*, awkward: bool) -> list[Case]:
 def _views(route: Route) -> list[View]:
     if "last" in route.notes:
         return ["million" if "post" in route.blanks else "heavy"]
+    if "big" in route.notes:
+        return ["heavy", "million"]
     if "heavy" in route.notes:
         return ["heavy"]
     if _spends(route) or "typical" in route.notes:

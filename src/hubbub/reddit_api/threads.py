@@ -1,6 +1,5 @@
 """Comment trees, and the stubs that PRAW's `replace_more` follows."""
 
-import sys
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -12,6 +11,7 @@ from hubbub.features.moderation.dossiers import dossiers_of
 from hubbub.features.things.models import Ref
 from hubbub.features.things.queries import post_id_of
 from hubbub.features.threads import queries
+from hubbub.features.threads.cursors import cursor_for
 from hubbub.features.threads.queries import DEPTH, LIMIT, MAX_LIMIT, Slice
 from hubbub.features.threads.tree import CommentSort
 from hubbub.features.threads.walk import Stub
@@ -28,12 +28,14 @@ MAX_CONTEXT = 8
 # PRAW has no cursor, so stubs list every hidden direct reply. It sends a stub's ids back in one form,
 # so a cut that hides more than this gets several stubs.
 STUB_IDS = 10_000
-# How many of those one answer takes. The rest of its budget goes to their replies.
+# Past this many, one more stub stands for all the rest. Its only child is no comment, but a cursor.
+MOST_LISTED = 20_000
+REST = "rest_"
+# How many of a stub's ids one answer takes. The rest of its budget goes to their replies.
 CHILDREN_AT_ONCE = 200
 
 # A busy thread's page is rebuilt every second, and its stubs hold much the same thousands of ids each time.
 _digits_of = lru_cache(maxsize=3 * STUB_IDS)(to_base36)
-_EVERY_REPLY = sys.maxsize - 1
 _REPLIES_END = b'],"after":null,"before":null}}'
 _SORTS: dict[str, CommentSort] = {
     **dict.fromkeys(("confidence", "best", "qa", "q&a", "random"), "best"),
@@ -63,7 +65,7 @@ async def thread(request: BotRequest) -> Reply[Any]:
     }
 
     async def build(viewer: Viewer) -> Page:
-        found = await queries.thread(stores, viewer, post_id, stub_size=_EVERY_REPLY, **options)
+        found = await queries.thread(stores, viewer, post_id, stub_size=MOST_LISTED, **options)
         setting, post = await _setting(stores, viewer, origin, found), found.post
         parts: list[Part] = [b"[" + LISTING_START, post, setting.ending(post) + listing_end(1) + b","]
         return Page([*parts, *_nested(found, setting), b"]"], render, found.withheld, post.community, post_id)
@@ -77,14 +79,16 @@ async def more(request: BotRequest) -> Reply[Any]:
     """Flat, with parents before their replies."""
     stores, viewer = request.stores, await request.viewer()
     post_id = post_id_of(names.public_id(request.required("link_id")))
+    children = request.items("children", STUB_IDS)
     found = await queries.more(
         stores,
         viewer,
         post_id,
-        children=[names.bare_id(child) for child in request.items("children", STUB_IDS)],
+        children=[names.bare_id(child) for child in children if not child.startswith(REST)],
+        after=next((child.removeprefix(REST) for child in children if child.startswith(REST)), None),
         sort=request.choice("sort", _SORTS, "confidence"),
         limit=MAX_LIMIT,
-        stub_size=_EVERY_REPLY,
+        stub_size=MOST_LISTED,
         most_children=CHILDREN_AT_ONCE,
     )
     setting = await _setting(stores, viewer, request.origin, found)
@@ -133,8 +137,11 @@ def _stubs(post_id: int, stub: Stub, depth: int) -> Iterator[bytes]:
     """PRAW refuses a stub that is named after a comment that it has, so each takes its first child's name."""
     parent = names.fullname_of(Ref(post_id, stub.parent))
     below = max(stub.count - len(stub.children), 0)
-    for start in range(0, len(stub.children), STUB_IDS):
-        ids = list(map(_digits_of, stub.children[start : start + STUB_IDS]))
-        count = len(ids) + (0 if start else below)
-        data = {"count": count, "name": f"t1_{ids[0]}", "id": ids[0], "parent_id": parent, "depth": depth}
-        yield encode({"kind": "more", "data": data | {"children": ids}})
+    ids = list(map(_digits_of, stub.children))
+    groups = [ids[start : start + STUB_IDS] for start in range(0, len(ids), STUB_IDS)]
+    if stub.after:
+        groups.append([REST + cursor_for(stub.after)])
+    for group in groups:
+        count = len(group) + (below - bool(stub.after) if group is groups[-1] else 0)
+        data = {"count": count, "name": f"t1_{group[0]}", "id": group[0], "parent_id": parent, "depth": depth}
+        yield encode({"kind": "more", "data": data | {"children": group}})

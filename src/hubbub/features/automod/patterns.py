@@ -27,6 +27,7 @@ MAX_UNROLLED_PER_CHECK = 20_000
 MAX_UNROLLED_PER_CONFIG = 200_000
 # More than a config can hold, unless aliases repeat it.
 MAX_CHARACTERS_PER_CONFIG = 1_000_000
+LARGEST_KEPT = 300
 MAX_GROUP_DEPTH = 40
 # `regex` prepares a run of plain characters in cubic time, which no time-out interrupts: 2,000 take two
 # seconds. Something that always matches, and is not optimised away, cuts longer runs.
@@ -72,14 +73,17 @@ class Compiler:
             raise PatternError(f"the config's options pass {MAX_CHARACTERS_PER_CONFIG:,} characters in all")
         flags = regex.VERSION0 | regex.DOTALL | (0 if match_case else regex.IGNORECASE)
         body = f"({'|'.join(options if is_regex else map(_literal, _spellings(options)))})"
+        unrolled = 0
         if is_regex:
             body, inline_flags, unrolled = _translate(body)
             flags |= inline_flags
             if self._unrolled + unrolled > MAX_UNROLLED_PER_CONFIG:
                 raise PatternError("the config's counted repeats, such as {100}, are too large in all")
             self._unrolled += unrolled
+        # A config is loaded again after each small edit. The library keeps 500 patterns, whatever their size.
+        is_small = len(body) + unrolled <= LARGEST_KEPT
         try:
-            return regex.compile(method.format(body), flags, cache_pattern=False)
+            return regex.compile(method.format(body), flags, cache_pattern=is_small)
         except (regex.error, ValueError, OverflowError) as error:
             raise PatternError(str(getattr(error, "msg", error))) from None
 

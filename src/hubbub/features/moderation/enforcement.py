@@ -62,7 +62,7 @@ async def _note_verdict(
         await reviews.hold(conn, thing, reason or "An AutoModerator rule")
         await log_action(conn, actor_id, thing, "hold", reason)
     elif verdict:
-        await reviews.settle(conn, thing)
+        await reviews.settle(conn, [(thing, 0)])
         await log_action(conn, actor_id, thing, "approve" if state == "visible" else "remove", reason)
 
 

@@ -1,13 +1,14 @@
 """Removing and approving posts and comments."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from hubbub.core import text
-from hubbub.core.errors import Conflict, Invalid, NotFound, Problem, TryLater
+from hubbub.core.errors import Conflict, Invalid, NotFound, Problem
 from hubbub.features.access import gate
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import store as accounts
+from hubbub.features.communities import store as communities
 from hubbub.features.communities.models import Community
 from hubbub.features.communities.rules import MAX_REASON
 from hubbub.features.moderation import reviews
@@ -22,26 +23,13 @@ from hubbub.infra.stores import Stores
 
 MAX_AT_ONCE = 100
 
+Verdict = Literal["remove", "approve"]
+
 
 async def remove(stores: Stores, viewer: Viewer, ref: Ref, reason: str = "") -> None:
     """The author sees the reason, and not who gave it. Removing again with another reason replaces it."""
-    reason = text.line("reason", reason, most=MAX_REASON)
-    async with stores.db.transaction() as conn:
-        thing, community = await item_to_moderate(conn, viewer, ref)
-        await reviews.settle(conn, thing)
-        if thing.state == "removed" and reason in ("", thing.attrs.removal_reason):
-            return
-        await changes.set_state(conn, [ref], "removed", only_from=[thing.state], removal_reason=reason)
-        await record(conn, viewer, thing, "remove", reason)
-        await _take_back_notice(conn, thing)
-        if reason and thing.author_id and thing.author_id != viewer.id:
-            subject = (
-                f"Your {'comment' if ref.comment_id else 'post'} in {community.path.strip('/')} was removed"
-            )
-            notice = Notice(
-                thing.author_id, "removal", subject, reason, *ref, None, community.id, key=_key(thing)
-            )
-            await notices.send(conn, [notice])
+    for problem in (await _decide(stores, viewer, "remove", {ref: None}, reason)).values():
+        raise problem
 
 
 async def approve(
@@ -51,22 +39,8 @@ async def approve(
 
     Without it, an edit that has not passed screening is not approved: it is screened like any other.
     """
-    reason = text.line("reason", reason, most=MAX_REASON)
-    async with stores.db.transaction() as conn:
-        thing, _ = await item_to_moderate(conn, viewer, ref)
-        if revision is None:
-            revision = thing.revision if thing.draft is None else thing.screened
-        elif revision != thing.revision:
-            raise Conflict("This was edited after you read it. Read it again.", field="revision")
-        review = (await reviews.of(conn, [thing]))[thing.id]
-        if thing.state == "visible" and not review.reports and review.approved == revision:
-            return
-        if thing.draft is not None:
-            await changes.publish(conn, [(ref, revision, "visible")])
-        await changes.set_state(conn, [ref], "visible", only_from=("removed", "held"), removal_reason="")
-        await reviews.settle(conn, thing, approved=revision)
-        await record(conn, viewer, thing, "approve", reason)
-        await _take_back_notice(conn, thing)
+    for problem in (await _decide(stores, viewer, "approve", {ref: revision}, reason)).values():
+        raise problem
 
 
 async def add_note(stores: Stores, viewer: Viewer, ref: Ref, note: str) -> None:
@@ -89,29 +63,97 @@ async def ignore_reports(stores: Stores, viewer: Viewer, ref: Ref, ignores: bool
 async def decide_many(
     stores: Stores,
     viewer: Viewer,
-    action: Literal["remove", "approve"],
+    action: Verdict,
     ids: Sequence[str],
     reason: str = "",
     revisions: Mapping[str, int] | None = None,
 ) -> dict[str, Problem]:
     """Each item succeeds or fails alone. Returns the failures, by id."""
     gate.enforce(gate.refusal_to_write(viewer))
-    reason = text.line("reason", reason, most=MAX_REASON)
     if not 1 <= len(ids) <= MAX_AT_ONCE:
         raise Invalid("ids", f"Choose 1 to {MAX_AT_ONCE} items.")
-    failures = {}
-    for public_id in ids:
-        try:
-            ref = await things.locate(stores.db, public_id)
-            if action == "remove":
-                await remove(stores, viewer, ref, reason)
+    refs = await things.locate_all(stores.db, ids)
+    read = {ref: (revisions or {}).get(public_id) for public_id, ref in refs.items()}
+    failures = await _decide(stores, viewer, action, read, reason)
+    return {
+        public_id: problem
+        for public_id in ids
+        if (problem := failures.get(refs[public_id]) if public_id in refs else NotFound("item"))
+    }
+
+
+async def _decide(
+    stores: Stores, viewer: Viewer, action: Verdict, read: Mapping[Ref, int | None], reason: str
+) -> dict[Ref, Problem]:
+    """`read` has each item with the revision that the moderator read. Returns the refusals."""
+    reason = text.line("reason", reason, most=MAX_REASON)
+    refusals: dict[Ref, Problem] = {}
+    allowed = []
+    async with stores.db.transaction() as conn:
+        found = await reviews.lock_all(conn, read)
+        homes = await communities.by_ids(conn, {thing.community_id for thing in found.values()})
+        for ref, revision in read.items():
+            thing = found.get(ref.id)
+            home = homes.get(thing.community_id) if thing else None
+            if thing is None or home is None or not gate.can_open(viewer, thing, home):
+                refusals[ref] = NotFound("item")
+            elif refusal := gate.refusal_to_moderate(viewer, home):
+                refusals[ref] = refusal
+            elif action == "approve" and revision not in (None, thing.revision):
+                refusals[ref] = Conflict(
+                    "This was edited after you read it. Read it again.", field="revision"
+                )
             else:
-                await approve(stores, viewer, ref, reason, (revisions or {}).get(public_id))
-        except TryLater:
-            raise
-        except Problem as problem:
-            failures[public_id] = problem
-    return failures
+                allowed.append(thing)
+        changed = await (
+            _remove(conn, allowed, reason) if action == "remove" else _approve(conn, allowed, read)
+        )
+        if changed:
+            await modlog.append(conn, [_entry(viewer.id, thing, action, reason) for thing in changed])
+            await accounts.touch(conn, viewer.id)
+            told = [(t.author_id, _key(t)) for t in changed if t.state == "removed" and t.author_id]
+            await notices.withdraw(conn, told)
+        if action == "remove" and reason:
+            await notices.send(conn, _notices(viewer, changed, homes, reason))
+    return refusals
+
+
+async def _remove(conn: Connection, items: Sequence[Thing], reason: str) -> list[Thing]:
+    """Returns those that changed, as they were."""
+    await reviews.settle(conn, [(thing, 0) for thing in items])
+    changed = [t for t in items if t.state != "removed" or reason not in ("", t.attrs.removal_reason)]
+    states = {thing.state for thing in changed}
+    await changes.set_state(
+        conn, [t.ref for t in changed], "removed", only_from=states, removal_reason=reason
+    )
+    return changed
+
+
+async def _approve(conn: Connection, items: Sequence[Thing], read: Mapping[Ref, int | None]) -> list[Thing]:
+    known, approved = await reviews.of(conn, items), []
+    for thing in items:
+        revision = thing.screened if read[thing.ref] is None and thing.draft is not None else thing.revision
+        if thing.state != "visible" or known[thing.id].reports or known[thing.id].approved != revision:
+            approved.append((thing, revision))
+    await changes.publish(
+        conn, [(t.ref, revision, "visible") for t, revision in approved if t.draft is not None]
+    )
+    refs = [thing.ref for thing, _ in approved]
+    await changes.set_state(conn, refs, "visible", only_from=("removed", "held"), removal_reason="")
+    await reviews.settle(conn, approved)
+    return [thing for thing, _ in approved]
+
+
+def _notices(
+    viewer: Viewer, removed: Sequence[Thing], homes: Mapping[int, Community], reason: str
+) -> Iterator[Notice]:
+    for thing in removed:
+        if thing.author_id and thing.author_id != viewer.id:
+            home, kind = homes[thing.community_id], "comment" if thing.ref.comment_id else "post"
+            subject = f"Your {kind} in {home.path.strip('/')} was removed"
+            yield Notice(
+                thing.author_id, "removal", subject, reason, *thing.ref, None, home.id, key=_key(thing)
+            )
 
 
 async def item_to_moderate(conn: Connection, viewer: Viewer, ref: Ref) -> tuple[Thing, Community]:
@@ -138,13 +180,11 @@ async def record(conn: Connection, viewer: Viewer, thing: Thing, action: str, re
 async def log_action(
     conn: Connection, actor_id: int | None, thing: Thing, action: str, reason: str = ""
 ) -> None:
-    entry = modlog.Action(thing.community_id, actor_id, action, reason, *thing.ref, thing.author_id)
-    await modlog.append(conn, [entry])
+    await modlog.append(conn, [_entry(actor_id, thing, action, reason)])
 
 
-async def _take_back_notice(conn: Connection, thing: Thing) -> None:
-    if thing.state == "removed" and thing.author_id:
-        await notices.withdraw(conn, [(thing.author_id, _key(thing))])
+def _entry(actor_id: int | None, thing: Thing, action: str, reason: str) -> modlog.Action:
+    return modlog.Action(thing.community_id, actor_id, action, reason, *thing.ref, thing.author_id)
 
 
 def _key(thing: Thing) -> str:

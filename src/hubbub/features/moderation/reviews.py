@@ -32,11 +32,16 @@ class Queued(Struct, frozen=True):
 
 async def lock(conn: Connection, ref: Ref) -> Thing | None:
     """The item, which no edit, verdict or other moderator can change until the transaction ends."""
-    if ref.comment_id:
-        await conn.execute("SELECT FROM comments WHERE post_id = $1 AND id = $2 FOR UPDATE", *ref)
-    else:
-        await conn.execute("SELECT FROM posts WHERE id = $1 FOR UPDATE", ref.post_id)
-    return (await things.load(conn, [ref])).get(ref.id)
+    return (await lock_all(conn, [ref])).get(ref.id)
+
+
+async def lock_all(conn: Connection, refs: Collection[Ref]) -> dict[int, Thing]:
+    """By id. They are locked in the order that every update of items keeps."""
+    if comments := sorted(ref for ref in refs if ref.comment_id):
+        await conn.executemany("SELECT FROM comments WHERE post_id = $1 AND id = $2 FOR UPDATE", comments)
+    if posts := sorted(ref[:1] for ref in refs if not ref.comment_id):
+        await conn.executemany("SELECT FROM posts WHERE id = $1 FOR UPDATE", posts)
+    return await things.load(conn, refs)
 
 
 async def of(sql: Sql, items: Collection[Thing]) -> defaultdict[int, Review]:
@@ -89,12 +94,25 @@ async def note_acted(conn: Connection, thing: Thing, hashes: Sequence[str]) -> N
     await _upsert(conn, thing, "acted", "$4::text[]", "acted = r.acted || $4::text[]", hashes)
 
 
-async def settle(conn: Connection, thing: Thing, *, approved: int = 0) -> None:
-    """Takes an item out of the queue and closes its reports. `approved` is the revision found good, if any."""
-    settled = "approved = greatest(r.approved, $4), reports = 0, is_queued = false, held_for = ''"
-    await _upsert(conn, thing, "approved", "$4", settled, approved)
+async def settle(conn: Connection, items: Collection[tuple[Thing, int]]) -> None:
+    """Takes items out of the queue and closes their reports. With each comes the revision found good, or 0."""
+    if not items:
+        return
     await conn.execute(
-        "UPDATE reports SET is_open = false WHERE post_id = $1 AND comment_id = $2 AND is_open", *thing.ref
+        f"""
+        INSERT INTO reviews AS r ({_KEY}, approved)
+        SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::int[])
+        ON CONFLICT ({_KEY}) DO UPDATE
+        SET approved = greatest(r.approved, excluded.approved), reports = 0, is_queued = false, held_for = ''
+        """,
+        *columns(sorted((thing.community_id, *thing.ref, approved) for thing, approved in items)),
+    )
+    await conn.execute(
+        """
+        UPDATE reports SET is_open = false FROM unnest($1::bigint[], $2::bigint[]) AS given (ref_post, ref_comment)
+        WHERE post_id = ref_post AND comment_id = ref_comment AND is_open AND on_shards_of(post_id, $1::bigint[])
+        """,
+        *columns(thing.ref for thing, _ in items),
     )
 
 

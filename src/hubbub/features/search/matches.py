@@ -6,7 +6,7 @@ items with the query's words. Only that stretch is read, and then the one before
 """
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from typing import NamedTuple
 
 from hubbub.core.ids import MAX_ID, first_id_at
@@ -44,15 +44,11 @@ async def newest(conn: Connection, query: Query, scope: Scope, most: int) -> lis
     needed = [*query.lexemes, *scope.labels]
     relevance = " | ".join(query.lexemes)
     found: list[Match] = []
-    high = scope.high
+    stretches, high = _stretches(conn, scope, needed), scope.high
     for _ in range(MAX_STRETCHES):
         if high <= scope.low or len(found) >= most:
             break
-        low = scope.low
-        for one_in, reach in zip(labels.SAMPLES, SAMPLED, strict=True):
-            source, values = _holding(scope.kind, [*needed, labels.sample(one_in)], low, high)
-            statement = f"SELECT id {source} ORDER BY id + 0 DESC OFFSET {reach - 1} LIMIT 1"
-            low = await conn.fetchval(statement, *values) or low
+        low = await anext(stretches)
         source, values = _holding(scope.kind, needed, low, high)
         n = len(values)
         rows = await conn.fetch(
@@ -74,6 +70,25 @@ async def newest(conn: Connection, query: Query, scope: Scope, most: int) -> lis
         found += map(Match._make, rows)
         high = low
     return found
+
+
+async def _stretches(conn: Connection, scope: Scope, needed: Sequence[str]) -> AsyncIterator[int]:
+    """Where each stretch begins, newest first. One look at the samples usually serves them all."""
+
+    async def sampled(one_in: int, low: int, high: int, reach: int) -> list[int]:
+        source, values = _holding(scope.kind, [*needed, labels.sample(one_in)], low, high)
+        statement = f"SELECT id {source} ORDER BY id + 0 DESC LIMIT {reach * MAX_STRETCHES}"
+        return [row[0] for row in await conn.fetch(statement, *values)]
+
+    (thin, thick), (thin_reach, thick_reach) = labels.SAMPLES, SAMPLED
+    marks, high = await sampled(thin, scope.low, scope.high, thin_reach), scope.high
+    while True:
+        older = [id_ for id_ in marks if id_ < high]
+        low = older[thin_reach - 1] if len(older) >= thin_reach else scope.low
+        starts = (await sampled(thick, low, high, thick_reach))[thick_reach - 1 :: thick_reach] or [low]
+        for start in starts:
+            yield start
+        high = starts[-1]
 
 
 async def by_score(sql: Sql, kind: Kind, matches: Sequence[Match]) -> list[Match]:

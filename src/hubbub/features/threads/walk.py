@@ -93,6 +93,19 @@ class TreeView:
         mask, added = COUNT_MASK << self._shift, self._added
         return (node for node in ordered if node.weight & mask or node.id in added)
 
+    def weight_from(self, place: Place, besides: Iterable[Node] = ()) -> int:
+        """Of the replies after a place. It counts those before it, of which a long thread has far fewer."""
+        parent, hoisted, after = place
+        nodes, in_order = self.tree.nodes, self.tree.replies(parent, self._sort)
+        cut = bisect_right(in_order, after, key=self._key) if after[0] > -math.inf else 0
+        gone = {node.id for node in islice(in_order, cut) if node.id not in hoisted}
+        gone.update(id_ for rank, id_ in enumerate(hoisted) if (-math.inf, rank) <= after)
+        gone.update(node.id for node in besides)
+        whole = self.weight_below(nodes[parent]) if parent in nodes else sum(map(self.weight, in_order))
+        return whole - sum(
+            self.weight(node) for id_ in gone if id_ and (node := nodes.get(id_)) and node.parent == parent
+        )
+
     def past(self, place: Place, node: Node) -> Place:
         """The place after one of the replies that come from `place`."""
         parent, hoisted, _ = place
@@ -117,11 +130,9 @@ class _Siblings(Struct):
 
 def walk_from(view: TreeView, place: Place, *, budget: int, depth: int, stub_size: int) -> Choice:
     """The replies from a place on."""
-    parent = view.tree.nodes.get(place.parent)
-    if parent is None:
+    if place.parent not in view.tree.nodes:
         return Choice([], {})
-    from_start = place == view.start_of(place.parent)
-    hidden = view.weight_below(parent) if from_start else sum(view.weight(n) for n in view.replies(place))
+    hidden = view.weight_from(place)
     return _walk(
         view, _Siblings(place, view.replies(place), hidden, 0), place.parent, 0, budget, depth, stub_size
     )
@@ -143,8 +154,9 @@ def walk_these(
     """
     named = {node.id for node in siblings}
     given = [node for node in siblings if view.weight(node)]
-    later = [node for node in view.replies(then) if node.id not in named] if then else []
-    top = _Siblings(then, chain(given, later), sum(map(view.weight, chain(given, later))), 0, named=named)
+    later = (node for node in (view.replies(then) if then else ()) if node.id not in named)
+    hidden = sum(map(view.weight, given)) + (view.weight_from(then, siblings) if then else 0)
+    top = _Siblings(then, chain(given, later), hidden, 0, named=named)
     parent = siblings[0].parent if siblings else then.parent if then else 0
     return _walk(view, top, parent, min(len(given), most or budget) or -1, budget, depth, stub_size)
 
