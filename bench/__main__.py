@@ -25,6 +25,8 @@ NAMES = [*(workload.name for workload in WORKLOADS), "mixed", "beside", "visible
 HUGE_NAMES = [workload.name for workload in WORKLOADS if not (workload.writes or workload.compressed)]
 RESULTS = sites.CACHE / "results"
 BUILD_TARGET = 180
+# The huge site has ten times as many listings and feeds to build before its rates are steady.
+WARM_UP_TIMES = {"large": 1, "huge": 4}
 
 Count = Parameter(validator=validators.Number(gte=1))
 app = App(name="python -m bench", help=__doc__, version_flags=())
@@ -127,7 +129,8 @@ def _under_load(run: Run, names: list[str], data: Path, scratch: Path, rate: int
         def rates(*, writes: bool) -> Iterator[Rate]:
             for workload in chosen:
                 if workload.writes == writes:
-                    yield workload.result(workloads.run(site, traffic, workload, run.longest), floor)
+                    measured = workloads.run(site, traffic, workload, run.longest, WARM_UP_TIMES[run.size])
+                    yield workload.result(measured, floor)
 
         yield from rates(writes=False)
         # Its skew is that of the site's votes, which the rows of writes would change.

@@ -122,7 +122,7 @@ WORKLOADS = [
 ]
 
 
-def run(site: Site, traffic: Traffic, workload: Workload, longest: int) -> Measured:
+def run(site: Site, traffic: Traffic, workload: Workload, longest: int, warm_up_times: int = 1) -> Measured:
     requests = workload.requests(traffic)
     if workload.compressed:
         requests = [request._replace(compressed=True) for request in requests]
@@ -133,7 +133,7 @@ def run(site: Site, traffic: Traffic, workload: Workload, longest: int) -> Measu
             Load(site.port, traffic.votes_in_big_thread(), ordered=True, rate=THREAD_VOTES),
         ]
     load = Load(site.port, requests, ordered=workload.ordered)
-    seconds, warm_up = min(workload.seconds, longest), min(workload.warm_up, longest)
+    seconds, warm_up = min(workload.seconds, longest), min(workload.warm_up * warm_up_times, longest)
     return measure(site, load, seconds, beside=beside, warm_up=warm_up)
 
 

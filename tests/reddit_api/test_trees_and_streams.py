@@ -9,6 +9,7 @@ import pytest
 
 from hubbub.core.ids import parse_id, to_base36
 from hubbub.features.listings.arrivals import COMMIT_SECONDS
+from hubbub.reddit_api.threads import MOST_LISTED
 from tests.support.bots import done
 from tests.support.client import Client
 from tests.support.oauth import app_options, praw_options, register
@@ -64,6 +65,22 @@ def test_a_stub_counts_what_it_hides_and_lists_every_direct_reply(site, big_thre
         )
 
     assert size(children) == COMMENTS
+
+
+def test_a_cursor_stands_for_the_replies_that_stubs_have_no_room_to_list(site):
+    member, size = site.member(), MOST_LISTED + 30
+    post_id = parse_id("p", member.submit(member.community())["id"])
+    made = in_world(site, lambda world: world.old_comments(post_id, [None] * size))
+    post, visitor = to_base36(post_id), site.visitor()
+    first, *stubs, rest = (
+        child["data"] for child in visitor.read(f"/comments/{post}.json", limit=1)[1]["data"]["children"]
+    )
+    assert sum(stub["count"] for stub in (*stubs, rest)) == size - 1
+    later = visitor.read("/api/morechildren", link_id=f"t3_{post}", children=",".join(rest["children"]))
+    reached = [thing["data"]["id"] for thing in later["json"]["data"]["things"]]
+    assert len(reached) == rest["count"]
+    reached += [first["id"], *(id_ for stub in stubs for id_ in stub["children"])]
+    assert sorted(reached) == sorted(map(to_base36, made))
 
 
 async def test_a_stream_misses_nothing_in_a_burst(bots, site, club):
