@@ -39,13 +39,11 @@ def test_marking_adds_marks_and_changes_nothing_else(text):
     assert unescape(bare) == normalize("NFC", text)
 
 
-_ENDINGS = (
-    "y ies ied ing ying ed s ly li bility ational ization iveness ousli enci logi ogist icate e ll".split()
-)
+_SUFFIXES = "y ies ied ing ying ed s ly li bility ational ization iveness ousli enci logi ogist icate e ll"
 WORDS = st.builds(
     lambda start, endings, case: case(start + "".join(endings)),
     st.text("abdeilnostuy", max_size=5) | st.sampled_from(["sk", "d", "l", "idl", "earl", "c++", "x-"]),
-    st.lists(st.sampled_from(_ENDINGS), min_size=1, max_size=2),
+    st.lists(st.sampled_from(_SUFFIXES.split()), min_size=1, max_size=2),
     st.sampled_from([str.lower, str.upper]),
 )
 

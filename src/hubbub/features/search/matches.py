@@ -55,7 +55,7 @@ async def newest(conn: Connection, query: Query, scope: Scope, most: int) -> lis
             f"""
             SELECT ts_rank(words, (SELECT ${n + 1}::text::tsquery), 1), id, {_POST[scope.kind]}
             FROM (SELECT * {source} LIMIT {MAX_STRETCH_ROWS}) AS stretch
-            WHERE words @@ (SELECT ${n + 2}::text::tsquery) AND (
+            WHERE (${n + 2}::text IS NULL OR words @@ (SELECT ${n + 2}::text::tsquery)) AND (
                 ${n + 3}::bigint[] IS NULL OR community_id = ANY (${n + 3}::bigint[])
                 OR community_id NOT IN (SELECT id FROM communities WHERE type = 'private')
             )
@@ -63,7 +63,7 @@ async def newest(conn: Connection, query: Query, scope: Scope, most: int) -> lis
             """,
             *values,
             relevance,
-            query.tsquery,
+            None if query.is_plain else query.tsquery,
             scope.private,
             most - len(found),
         )

@@ -41,6 +41,11 @@ class Query(Struct, frozen=True):
         return list(dict.fromkeys(f"'{lexeme}'" for phrase in self.wanted for lexeme in phrase.lexemes))
 
     @property
+    def is_plain(self) -> bool:
+        """Whether everything that holds its lexemes is a match."""
+        return not self.unwanted and all(len(phrase.lexemes) == 1 for phrase in self.wanted)
+
+    @property
     def tsquery(self) -> str:
         return " & ".join([p.tsquery for p in self.wanted] + [f"!{p.tsquery}" for p in self.unwanted])
 

@@ -35,8 +35,8 @@ class CommentSubmission(NamedTuple):
 
     @classmethod
     def under(cls, parent: Thing, id_: int, author_id: int, body: str, html: str, attrs: str = "{}") -> Self:
-        place = (parent.id, parent.depth + 1) if isinstance(parent, Comment) else (None, 0)
-        return cls(parent.post_id, id_, *place, parent.community_id, author_id, body, html, attrs)
+        parent_id, depth = (parent.id, parent.depth + 1) if isinstance(parent, Comment) else (None, 0)
+        return cls(parent.post_id, id_, parent_id, depth, parent.community_id, author_id, body, html, attrs)
 
     @property
     def ref(self) -> Ref:
