@@ -47,7 +47,6 @@ EXPECTED = {
     "comment": (13, 0),
     "new post": (12, 0),
 }
-pytestmark = pytest.mark.filterwarnings("ignore::litestar.exceptions.LitestarDeprecationWarning")
 
 
 @pytest.fixture

@@ -20,7 +20,6 @@ FORMS_A_ROUTE = 6
 SHARE_OPTIONAL = 0.2
 NAMING = ("/v1/accounts", "/v1/communities", "/signup", "/communities/new")
 GONE = (401, 403, 404)
-pytestmark = pytest.mark.filterwarnings("ignore::litestar.exceptions.LitestarDeprecationWarning")
 
 
 def places(schema, at=()):

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from litestar import delete, get, post
+from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
 from hubbub.api.requests import ApiRequest
@@ -65,14 +66,14 @@ def _client(request: ApiRequest) -> str:
 
 
 @post("/v1/accounts", summary="Sign up")
-async def sign_up(request: ApiRequest, data: NewAccount) -> Reply[Token]:
+async def sign_up(request: ApiRequest, data: JSONBody[NewAccount]) -> Reply[Token]:
     await request.limit("signup")
     token = await admission.sign_up(request.stores, data, await request.network(), _client(request))
     return request.reply(Token(token), 201)
 
 
 @post("/v1/sessions", summary="Log in")
-async def log_in(request: ApiRequest, data: Credentials) -> Reply[Token]:
+async def log_in(request: ApiRequest, data: JSONBody[Credentials]) -> Reply[Token]:
     await request.limit("login", data.username)
     token = await actions.log_in(
         request.stores, data.username, data.password, data.code or "", _client(request)
@@ -92,7 +93,7 @@ async def me(request: ApiRequest) -> Reply[UserOut]:
 
 
 @get("/v1/users/{name:str}", summary="An account")
-async def user(request: ApiRequest, name: str) -> Reply[UserOut]:
+async def user(request: ApiRequest, name: FromPath[str]) -> Reply[UserOut]:
     await request.viewer()
     return request.reply(await user_out(request.stores, name))
 

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from typing import Generic, TypeVar
 
 from litestar import delete, get, patch, post, put
+from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec import Struct
 
 from hubbub.api.requests import After, ApiRequest, IdempotencyKey
@@ -93,13 +94,13 @@ async def about_site(request: ApiRequest) -> Reply[SiteOut]:
 
 
 @get("/v1/site/pages/{name:str}", summary="The terms, privacy or contact page")
-async def site_page(request: ApiRequest, name: str) -> Reply[SitePage]:
+async def site_page(request: ApiRequest, name: FromPath[str]) -> Reply[SitePage]:
     page = await pages.load(request.stores.db, name)
     return request.reply(SitePage(page.title, page.body, page.body_html))
 
 
 @put("/v1/admin/pages/{name:str}", status_code=204, summary="Edit the terms, privacy or contact page")
-async def edit_page(request: ApiRequest, name: str, data: PageText) -> None:
+async def edit_page(request: ApiRequest, name: FromPath[str], data: JSONBody[PageText]) -> None:
     await configuration.edit_page(request.stores, await request.admin(), name, data.body)
 
 
@@ -110,7 +111,9 @@ async def settings(request: ApiRequest) -> Reply[SiteSettings]:
 
 
 @patch("/v1/admin/site", summary="Change the site's settings")
-async def change_settings(request: ApiRequest, data: configuration.SiteChanges) -> Reply[SiteSettings]:
+async def change_settings(
+    request: ApiRequest, data: JSONBody[configuration.SiteChanges]
+) -> Reply[SiteSettings]:
     return request.reply(
         _settings(await configuration.change_site(request.stores, await request.admin(), data))
     )
@@ -134,74 +137,74 @@ async def list_invites(request: ApiRequest, after: After = None) -> Reply[AdminL
 
 @post("/v1/admin/invites", summary="Make an invite")
 async def create_invite(
-    request: ApiRequest, data: admission.NewInvite, key: IdempotencyKey = None
+    request: ApiRequest, data: JSONBody[admission.NewInvite], key: IdempotencyKey = None
 ) -> Reply[InviteOut]:
     invite = await admission.create_invite(request.stores, await request.admin(), data, key)
     return request.reply(_invite(invite), 201)
 
 
 @delete("/v1/admin/invites/{code:str}", summary="Revoke an invite")
-async def revoke_invite(request: ApiRequest, code: str) -> None:
+async def revoke_invite(request: ApiRequest, code: FromPath[str]) -> None:
     await admission.revoke_invite(request.stores, await request.admin(), code)
 
 
 @get("/v1/admin/members", summary="Members, by group or by the start of their name")
 async def list_members(
-    request: ApiRequest, group: Group = "active", q: str = "", after: After = None
+    request: ApiRequest, group: FromQuery[Group] = "active", q: FromQuery[str] = "", after: After = None
 ) -> Reply[AdminList[members.Member]]:
     found = await members.list_members(request.stores, await request.admin(), group, q, after)
     return request.reply(AdminList(*found))
 
 
 @post("/v1/admin/approvals", status_code=200, summary="Approve or decline waiting accounts")
-async def decide(request: ApiRequest, data: Verdict) -> Reply[Decided]:
+async def decide(request: ApiRequest, data: JSONBody[Verdict]) -> Reply[Decided]:
     count = await admission.decide(request.stores, await request.admin(), data.usernames, data.approved)
     return request.reply(Decided(count))
 
 
 @put("/v1/admin/members/{name:str}/admin", status_code=204, summary="Make a member an admin")
-async def promote(request: ApiRequest, name: str) -> None:
+async def promote(request: ApiRequest, name: FromPath[str]) -> None:
     await members.set_admin(request.stores, await request.admin(), name, True)
 
 
 @delete("/v1/admin/members/{name:str}/admin", summary="Demote an admin")
-async def demote(request: ApiRequest, name: str) -> None:
+async def demote(request: ApiRequest, name: FromPath[str]) -> None:
     await members.set_admin(request.stores, await request.admin(), name, False)
 
 
 @put("/v1/admin/members/{name:str}/suspension", status_code=204, summary="Suspend a member")
-async def suspend(request: ApiRequest, name: str, data: AdminReason) -> None:
+async def suspend(request: ApiRequest, name: FromPath[str], data: JSONBody[AdminReason]) -> None:
     await members.set_suspended(request.stores, await request.admin(), name, True, data.reason)
 
 
 @delete("/v1/admin/members/{name:str}/suspension", summary="End a suspension")
-async def reinstate(request: ApiRequest, name: str) -> None:
+async def reinstate(request: ApiRequest, name: FromPath[str]) -> None:
     await members.set_suspended(request.stores, await request.admin(), name, False)
 
 
 @post("/v1/admin/members/{name:str}/reset-link", summary="Make a link that resets a member's password")
-async def reset_link(request: ApiRequest, name: str) -> Reply[ResetLink]:
+async def reset_link(request: ApiRequest, name: FromPath[str]) -> Reply[ResetLink]:
     path = await members.issue_reset_path(request.stores, await request.admin(), name)
     return request.reply(ResetLink(path), 201)
 
 
 @delete("/v1/admin/members/{name:str}/two-factor", summary="Turn off a member's two-factor login")
-async def end_members_two_factor(request: ApiRequest, name: str) -> None:
+async def end_members_two_factor(request: ApiRequest, name: FromPath[str]) -> None:
     await members.end_two_factor(request.stores, await request.admin(), name)
 
 
 @delete("/v1/admin/members/{name:str}/avatar", summary="Remove a member's avatar")
-async def remove_members_avatar(request: ApiRequest, name: str) -> None:
+async def remove_members_avatar(request: ApiRequest, name: FromPath[str]) -> None:
     await members.remove_avatar(request.stores, await request.admin(), name)
 
 
 @put("/v1/admin/communities/{name:str}/closure", status_code=204, summary="Close a community")
-async def close_community(request: ApiRequest, name: str, data: AdminReason) -> None:
+async def close_community(request: ApiRequest, name: FromPath[str], data: JSONBody[AdminReason]) -> None:
     await configuration.set_closed(request.stores, await request.admin(), name, True, data.reason)
 
 
 @delete("/v1/admin/communities/{name:str}/closure", summary="Reopen a community")
-async def reopen_community(request: ApiRequest, name: str) -> None:
+async def reopen_community(request: ApiRequest, name: FromPath[str]) -> None:
     await configuration.set_closed(request.stores, await request.admin(), name, False)
 
 

@@ -1,6 +1,7 @@
 """The apps that you registered, and those that you allowed."""
 
 from litestar import delete, get, post
+from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 from msgspec.structs import asdict
 
@@ -33,7 +34,7 @@ class AllowedApps(Struct):
 
 
 @post("/v1/me/apps", summary="Register an app for the Reddit-compatible API")
-async def register_app(request: ApiRequest, data: NewApp) -> Reply[RegisteredApp]:
+async def register_app(request: ApiRequest, data: JSONBody[NewApp]) -> Reply[RegisteredApp]:
     viewer = await request.member()
     app, secret = await registry.register(
         request.stores, viewer, data.name, data.type, data.redirect_uri or ""
@@ -47,7 +48,7 @@ async def own_apps(request: ApiRequest) -> Reply[Apps]:
 
 
 @delete("/v1/me/apps/{client_id:str}", summary="Delete an app, and end all its tokens")
-async def delete_app(request: ApiRequest, client_id: str) -> None:
+async def delete_app(request: ApiRequest, client_id: FromPath[str]) -> None:
     await registry.delete(request.stores, await request.member(), client_id)
 
 
@@ -57,7 +58,7 @@ async def allowed_apps(request: ApiRequest) -> Reply[AllowedApps]:
 
 
 @delete("/v1/me/allowed-apps/{client_id:str}", summary="Revoke all that you allowed an app")
-async def withdraw_from_app(request: ApiRequest, client_id: str) -> None:
+async def withdraw_from_app(request: ApiRequest, client_id: FromPath[str]) -> None:
     await grants.withdraw(request.stores, await request.member(), client_id)
 
 

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from litestar import delete, get, post
+from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec import Struct
 
 from hubbub.api.administration import AdminList, AdminReason
@@ -50,12 +51,14 @@ def _takedown(found: takedowns.Takedown) -> TakedownOut:
 
 
 @post("/v1/admin/sweeps/preview", status_code=200, summary="The accounts that a sweep would take")
-async def preview(request: ApiRequest, data: sweeps.Selection) -> Reply[sweeps.Preview]:
+async def preview(request: ApiRequest, data: JSONBody[sweeps.Selection]) -> Reply[sweeps.Preview]:
     return request.reply(await sweeps.preview(request.stores, await request.admin(), data))
 
 
 @post("/v1/admin/sweeps", summary="Start a sweep")
-async def start(request: ApiRequest, data: sweeps.NewSweep, key: IdempotencyKey = None) -> Reply[SweepOut]:
+async def start(
+    request: ApiRequest, data: JSONBody[sweeps.NewSweep], key: IdempotencyKey = None
+) -> Reply[SweepOut]:
     return request.reply(_sweep(await sweeps.start(request.stores, await request.admin(), data, key)), 201)
 
 
@@ -66,24 +69,24 @@ async def list_sweeps(request: ApiRequest, after: After = None) -> Reply[AdminLi
 
 
 @get("/v1/admin/sweeps/{id:str}", summary="A sweep's progress")
-async def progress(request: ApiRequest, id: str) -> Reply[SweepOut]:
+async def progress(request: ApiRequest, id: FromPath[str]) -> Reply[SweepOut]:
     return request.reply(_sweep(await sweeps.read(request.stores, await request.admin(), id)))
 
 
 @post("/v1/admin/sweeps/{id:str}/undo", status_code=204, summary="Undo a sweep")
-async def undo(request: ApiRequest, id: str) -> None:
+async def undo(request: ApiRequest, id: FromPath[str]) -> None:
     await sweeps.undo(request.stores, await request.admin(), id)
 
 
 @post("/v1/takedown-requests", status_code=204, summary="Ask the admins to take something down")
-async def request_takedown(request: ApiRequest, data: takedowns.NewTakedown) -> None:
+async def request_takedown(request: ApiRequest, data: JSONBody[takedowns.NewTakedown]) -> None:
     await request.limit("anonymous_form")
     await takedowns.request(request.stores, data)
 
 
 @get("/v1/admin/takedown-requests", summary="Takedown requests")
 async def list_takedowns(
-    request: ApiRequest, open: bool = True, after: After = None
+    request: ApiRequest, open: FromQuery[bool] = True, after: After = None
 ) -> Reply[AdminList[TakedownOut]]:
     viewer = await request.admin()
     found, following = await takedowns.list_requests(request.stores, viewer, still_open=open, after=after)
@@ -91,12 +94,12 @@ async def list_takedowns(
 
 
 @delete("/v1/admin/takedown-requests/{id:str}", summary="Close a request without a purge")
-async def close_takedown(request: ApiRequest, id: str) -> None:
+async def close_takedown(request: ApiRequest, id: FromPath[str]) -> None:
     await takedowns.close_request(request.stores, await request.admin(), id)
 
 
 @post("/v1/admin/things/{id:str}/purge", status_code=204, summary="Erase an item's text and media for good")
-async def purge(request: ApiRequest, id: str, data: AdminReason) -> None:
+async def purge(request: ApiRequest, id: FromPath[str], data: JSONBody[AdminReason]) -> None:
     viewer = await request.admin()
     await takedowns.purge(request.stores, viewer, await locate(request.stores.db, id), data.reason)
 

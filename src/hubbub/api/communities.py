@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from litestar import delete, get, patch, post, put
+from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec import Struct
 
 from hubbub.api.requests import After, ApiRequest, IdempotencyKey, Limit
@@ -64,14 +65,16 @@ def community_out(community: Community, *, joined: bool) -> CommunityOut:
 
 
 @post("/v1/communities", summary="Create a community")
-async def create(request: ApiRequest, data: NewCommunity, key: IdempotencyKey = None) -> Reply[CommunityOut]:
+async def create(
+    request: ApiRequest, data: JSONBody[NewCommunity], key: IdempotencyKey = None
+) -> Reply[CommunityOut]:
     community = await actions.create_community(request.stores, await request.member(), data, key)
     return request.reply(community_out(community, joined=True), 201)
 
 
 @get("/v1/communities", summary="Communities, largest first")
 async def directory(
-    request: ApiRequest, q: str = "", limit: Limit = PAGE_SIZE, after: After = None
+    request: ApiRequest, q: FromQuery[str] = "", limit: Limit = PAGE_SIZE, after: After = None
 ) -> Reply[CommunityPage]:
     viewer = await request.viewer()
     found, cursor = await queries.directory(request.stores, viewer, words=q, limit=limit, after=after)
@@ -81,14 +84,14 @@ async def directory(
 
 
 @get("/v1/communities/{name:str}", summary="A community")
-async def about(request: ApiRequest, name: str) -> Reply[CommunityOut]:
+async def about(request: ApiRequest, name: FromPath[str]) -> Reply[CommunityOut]:
     viewer = await request.viewer()
     community = await community_named(request.stores, viewer, name)
     return request.reply(community_out(community, joined=community.id in viewer.joined))
 
 
 @get("/v1/communities/{name:str}/moderators", summary="A community's moderators, most senior first")
-async def moderators(request: ApiRequest, name: str) -> Reply[Moderators]:
+async def moderators(request: ApiRequest, name: FromPath[str]) -> Reply[Moderators]:
     community = await community_named(request.stores, await request.viewer(), name)
     return request.reply(
         Moderators([each.name for each in await queries.moderators(request.stores, community)])
@@ -96,18 +99,18 @@ async def moderators(request: ApiRequest, name: str) -> Reply[Moderators]:
 
 
 @put("/v1/communities/{name:str}/members/me", status_code=204, summary="Join a community")
-async def join(request: ApiRequest, name: str) -> None:
+async def join(request: ApiRequest, name: FromPath[str]) -> None:
     await actions.join(request.stores, await request.member(), name)
 
 
 @delete("/v1/communities/{name:str}/members/me", summary="Leave a community")
-async def leave(request: ApiRequest, name: str) -> None:
+async def leave(request: ApiRequest, name: FromPath[str]) -> None:
     await actions.leave(request.stores, await request.member(), name)
 
 
 @patch("/v1/mod/communities/{name:str}", summary="Change a community's settings")
 async def change_settings(
-    request: ApiRequest, name: str, data: settings.SettingsChange
+    request: ApiRequest, name: FromPath[str], data: JSONBody[settings.SettingsChange]
 ) -> Reply[CommunityOut]:
     viewer = await request.member()
     community = await settings.change_settings(request.stores, viewer, name, data)
@@ -115,7 +118,7 @@ async def change_settings(
 
 
 @put("/v1/mod/communities/{name:str}/rules", summary="Replace a community's rules")
-async def set_rules(request: ApiRequest, name: str, data: Rules) -> Reply[Rules]:
+async def set_rules(request: ApiRequest, name: FromPath[str], data: JSONBody[Rules]) -> Reply[Rules]:
     return request.reply(
         Rules(await settings.set_rules(request.stores, await request.member(), name, data.rules))
     )

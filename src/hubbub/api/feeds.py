@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from litestar import delete, get, post, put
-from litestar.params import Parameter
+from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 from msgspec import Struct
 
 from hubbub.api.requests import After, ApiRequest, Limit, encode
@@ -76,9 +76,9 @@ async def best_feed(
 @get("/v1/feed/communities", summary="Posts of several communities")
 async def of_several(
     request: ApiRequest,
-    names: Annotated[str, Parameter(description="Their names, joined by `+`.")],
-    sort: Sort = "hot",
-    t: Window = "all",
+    names: Annotated[str, QueryParameter(description="Their names, joined by `+`.")],
+    sort: FromQuery[Sort] = "hot",
+    t: FromQuery[Window] = "all",
     limit: Limit = PAGE_SIZE,
     after: After = None,
 ) -> Reply[PostPage]:
@@ -94,7 +94,7 @@ async def of_several(
 
 
 @post("/v1/posts/{id:str}/clicks", status_code=204, summary="Tell that you followed a post's link")
-async def click(request: ApiRequest, id: str) -> None:
+async def click(request: ApiRequest, id: FromPath[str]) -> None:
     await signals.click(request.stores, await request.member(), post_id_of(id))
 
 
@@ -110,23 +110,25 @@ async def list_feeds(request: ApiRequest) -> Reply[CustomFeeds]:
 
 
 @put("/v1/me/feeds/{name:str}", summary="Create or replace a custom feed")
-async def put_feed(request: ApiRequest, name: str, data: CustomFeedIn) -> Reply[CustomFeedOut]:
+async def put_feed(
+    request: ApiRequest, name: FromPath[str], data: JSONBody[CustomFeedIn]
+) -> Reply[CustomFeedOut]:
     viewer = await request.member()
     await custom_feeds.put(request.stores, viewer, name, data.communities)
     return request.reply(_feed_out(await custom_feeds.named(request.stores, viewer, name)))
 
 
 @delete("/v1/me/feeds/{name:str}", summary="Delete a custom feed")
-async def delete_feed(request: ApiRequest, name: str) -> None:
+async def delete_feed(request: ApiRequest, name: FromPath[str]) -> None:
     await custom_feeds.remove(request.stores, await request.member(), name)
 
 
 @get("/v1/me/feeds/{name:str}/posts", summary="A custom feed's posts")
 async def of_feed(
     request: ApiRequest,
-    name: str,
-    sort: Sort = "hot",
-    t: Window = "all",
+    name: FromPath[str],
+    sort: FromQuery[Sort] = "hot",
+    t: FromQuery[Window] = "all",
     limit: Limit = PAGE_SIZE,
     after: After = None,
 ) -> Reply[PostPage]:

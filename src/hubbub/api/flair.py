@@ -1,6 +1,7 @@
 """Flair templates, people's flair, and posts by flair."""
 
 from litestar import delete, get, put
+from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec import Struct
 from msgspec.structs import astuple
 
@@ -32,7 +33,7 @@ class Worn(Struct):
 
 
 @get(FLAIR, summary="The flair you may choose here, and your own")
-async def offer(request: ApiRequest, name: str) -> Reply[Offer]:
+async def offer(request: ApiRequest, name: FromPath[str]) -> Reply[Offer]:
     viewer = await request.viewer()
     community = await community_named(request.stores, viewer, name)
     return request.reply(await actions.offer(request.stores, viewer, community))
@@ -40,7 +41,11 @@ async def offer(request: ApiRequest, name: str) -> Reply[Offer]:
 
 @get(f"{FLAIR}/posts", summary="The posts whose flair has this text, newest first")
 async def posts(
-    request: ApiRequest, name: str, text: str, limit: Limit = PAGE_SIZE, after: After = None
+    request: ApiRequest,
+    name: FromPath[str],
+    text: FromQuery[str],
+    limit: Limit = PAGE_SIZE,
+    after: After = None,
 ) -> Reply[PostPage]:
     stores = request.stores
 
@@ -53,14 +58,16 @@ async def posts(
 
 
 @put(f"{FLAIR}/me", summary="Choose your flair")
-async def wear(request: ApiRequest, name: str, data: Choice) -> Reply[Worn]:
+async def wear(request: ApiRequest, name: FromPath[str], data: JSONBody[Choice]) -> Reply[Worn]:
     return request.reply(
         Worn(await actions.set_user_flair(request.stores, await request.member(), name, None, data))
     )
 
 
 @put("/v1/mod/communities/{name:str}/user-flair/{user:str}", summary="Give someone flair")
-async def give(request: ApiRequest, name: str, user: str, data: Choice) -> Reply[Worn]:
+async def give(
+    request: ApiRequest, name: FromPath[str], user: FromPath[str], data: JSONBody[Choice]
+) -> Reply[Worn]:
     return request.reply(
         Worn(await actions.set_user_flair(request.stores, await request.member(), name, user, data))
     )
@@ -68,7 +75,11 @@ async def give(request: ApiRequest, name: str, user: str, data: Choice) -> Reply
 
 @put(TEMPLATE, summary="Add or change a template, under an id of your choosing")
 async def save_template(
-    request: ApiRequest, name: str, kind: FlairKind, id: str, data: TemplateFields
+    request: ApiRequest,
+    name: FromPath[str],
+    kind: FromPath[FlairKind],
+    id: FromPath[str],
+    data: JSONBody[TemplateFields],
 ) -> Reply[Template]:
     template = Template(id, *astuple(data))
     return request.reply(
@@ -77,7 +88,9 @@ async def save_template(
 
 
 @delete(TEMPLATE, summary="Delete a template")
-async def delete_template(request: ApiRequest, name: str, kind: FlairKind, id: str) -> None:
+async def delete_template(
+    request: ApiRequest, name: FromPath[str], kind: FromPath[FlairKind], id: FromPath[str]
+) -> None:
     await actions.delete_template(request.stores, await request.member(), name, kind, id)
 
 

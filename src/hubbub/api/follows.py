@@ -1,6 +1,7 @@
 """Following accounts, follow requests and suggestions."""
 
 from litestar import delete, get, put
+from litestar.params import FromPath
 from msgspec import Struct
 
 from hubbub.api.communities import CommunityOut, community_out
@@ -42,17 +43,17 @@ class SuggestionsOut(Struct):
 
 
 @put("/v1/users/{name:str}/followers/me", status_code=204, summary="Follow an account, or ask a private one")
-async def follow(request: ApiRequest, name: str) -> None:
+async def follow(request: ApiRequest, name: FromPath[str]) -> None:
     await following.follow(request.stores, await request.member(), name)
 
 
 @delete("/v1/users/{name:str}/followers/me", summary="Unfollow, or withdraw your request")
-async def unfollow(request: ApiRequest, name: str) -> None:
+async def unfollow(request: ApiRequest, name: FromPath[str]) -> None:
     await following.unfollow(request.stores, await request.member(), name)
 
 
 @get("/v1/users/{name:str}/follows", summary="An account's follow counts, and whether you follow it")
-async def summary(request: ApiRequest, name: str) -> Reply[Follows]:
+async def summary(request: ApiRequest, name: FromPath[str]) -> Reply[Follows]:
     viewer, account = await request.viewer(), await accounts.by_name(request.stores.db, name)
     counts = (await follows.counts_of(request.stores.db, [account.id]))[account.id]
     return request.reply(Follows(*counts, account.attrs.private, following.relation_to(viewer, account.id)))
@@ -60,20 +61,20 @@ async def summary(request: ApiRequest, name: str) -> Reply[Follows]:
 
 @get("/v1/users/{name:str}/followers", summary="An account's followers, newest first")
 async def followers(
-    request: ApiRequest, name: str, limit: Limit = PAGE_SIZE, after: After = None
+    request: ApiRequest, name: FromPath[str], limit: Limit = PAGE_SIZE, after: After = None
 ) -> Reply[FollowList]:
     return await _list(request, name, "followers", limit, after)
 
 
 @get("/v1/users/{name:str}/following", summary="Whom an account follows, newest first")
 async def followed(
-    request: ApiRequest, name: str, limit: Limit = PAGE_SIZE, after: After = None
+    request: ApiRequest, name: FromPath[str], limit: Limit = PAGE_SIZE, after: After = None
 ) -> Reply[FollowList]:
     return await _list(request, name, "following", limit, after)
 
 
 @delete("/v1/me/followers/{name:str}", summary="Remove a follower")
-async def remove_follower(request: ApiRequest, name: str) -> None:
+async def remove_follower(request: ApiRequest, name: FromPath[str]) -> None:
     await following.remove_follower(request.stores, await request.member(), name)
 
 
@@ -84,12 +85,12 @@ async def requests(request: ApiRequest, limit: Limit = PAGE_SIZE, after: After =
 
 
 @put("/v1/me/follow-requests/{name:str}", status_code=204, summary="Approve a follow request")
-async def approve(request: ApiRequest, name: str) -> None:
+async def approve(request: ApiRequest, name: FromPath[str]) -> None:
     await following.answer_request(request.stores, await request.member(), name, approve=True)
 
 
 @delete("/v1/me/follow-requests/{name:str}", summary="Decline a follow request")
-async def decline(request: ApiRequest, name: str) -> None:
+async def decline(request: ApiRequest, name: FromPath[str]) -> None:
     await following.answer_request(request.stores, await request.member(), name, approve=False)
 
 

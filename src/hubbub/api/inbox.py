@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from litestar import delete, get, post, put
+from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec import Meta, Struct
 
 from hubbub.api.requests import After, ApiRequest, Limit
@@ -76,7 +77,7 @@ def _notice_out(entry: Entry, marks: Marks) -> NoticeOut:
 
 @get("/v1/inbox", summary="Your notices, newest first. Reading them marks nothing as read")
 async def inbox(
-    request: ApiRequest, unread: bool = False, limit: Limit = PAGE_SIZE, after: After = None
+    request: ApiRequest, unread: FromQuery[bool] = False, limit: Limit = PAGE_SIZE, after: After = None
 ) -> Reply[InboxOut]:
     stores, viewer = request.stores, await request.member()
     found = await queries.page(stores, viewer, limit=limit, after=after, unread_only=unread)
@@ -86,7 +87,7 @@ async def inbox(
 
 
 @post("/v1/inbox/read", status_code=200, summary="Mark notices as read")
-async def mark_read(request: ApiRequest, data: ReadNotices | None = None) -> Reply[UnreadCount]:
+async def mark_read(request: ApiRequest, data: JSONBody[ReadNotices | None] = None) -> Reply[UnreadCount]:
     viewer, ids = await request.member(), None
     if data and data.ids is not None:
         ids = [from_base36(id_) or 0 for id_ in data.ids]
@@ -96,12 +97,12 @@ async def mark_read(request: ApiRequest, data: ReadNotices | None = None) -> Rep
 
 
 @put(MUTE, status_code=204, summary="Stop notices of replies on a post")
-async def mute(request: ApiRequest, id: str) -> None:
+async def mute(request: ApiRequest, id: FromPath[str]) -> None:
     await actions.set_muted(request.stores, await request.member(), id, True)
 
 
 @delete(MUTE, summary="Get notices of replies on a post again")
-async def unmute(request: ApiRequest, id: str) -> None:
+async def unmute(request: ApiRequest, id: FromPath[str]) -> None:
     await actions.set_muted(request.stores, await request.member(), id, False)
 
 

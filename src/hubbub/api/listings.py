@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from litestar import get
+from litestar.params import FromPath, FromQuery
 
 from hubbub.api.requests import After, ApiRequest, Limit
 from hubbub.api.shapes import CommentPage, PostPage, list_page
@@ -20,9 +21,9 @@ from hubbub.web.replies import Reply
 @get("/v1/communities/{name:str}/posts", summary="A community's posts")
 async def of_community(
     request: ApiRequest,
-    name: str,
-    sort: Sort = "hot",
-    t: Window = "all",
+    name: FromPath[str],
+    sort: FromQuery[Sort] = "hot",
+    t: FromQuery[Window] = "all",
     limit: Limit = PAGE_SIZE,
     after: After = None,
 ) -> Reply[PostPage]:
@@ -38,7 +39,11 @@ async def of_community(
 
 @get("/v1/feed/all", summary="Posts of all public communities")
 async def of_everything(
-    request: ApiRequest, sort: Sort = "hot", t: Window = "all", limit: Limit = PAGE_SIZE, after: After = None
+    request: ApiRequest,
+    sort: FromQuery[Sort] = "hot",
+    t: FromQuery[Window] = "all",
+    limit: Limit = PAGE_SIZE,
+    after: After = None,
 ) -> Reply[PostPage]:
     return await _listing(request, EVERYTHING, Order.of(sort, t), limit, after)
 
@@ -46,9 +51,9 @@ async def of_everything(
 @get("/v1/domains/{host:str}/posts", summary="Links to a domain")
 async def of_domain(
     request: ApiRequest,
-    host: str,
-    sort: Sort = "hot",
-    t: Window = "all",
+    host: FromPath[str],
+    sort: FromQuery[Sort] = "hot",
+    t: FromQuery[Window] = "all",
     limit: Limit = PAGE_SIZE,
     after: After = None,
 ) -> Reply[PostPage]:
@@ -58,9 +63,9 @@ async def of_domain(
 @get("/v1/users/{name:str}/posts", summary="An account's posts")
 async def of_author(
     request: ApiRequest,
-    name: str,
-    sort: Sort = "new",
-    t: Window = "all",
+    name: FromPath[str],
+    sort: FromQuery[Sort] = "new",
+    t: FromQuery[Window] = "all",
     limit: Limit = PAGE_SIZE,
     after: After = None,
 ) -> Reply[PostPage]:
@@ -71,9 +76,9 @@ async def of_author(
 @get("/v1/users/{name:str}/comments", summary="An account's comments")
 async def of_commenter(
     request: ApiRequest,
-    name: str,
-    sort: Sort = "new",
-    t: Window = "all",
+    name: FromPath[str],
+    sort: FromQuery[Sort] = "new",
+    t: FromQuery[Window] = "all",
     limit: Limit = PAGE_SIZE,
     after: After = None,
 ) -> Reply[CommentPage]:

@@ -1,6 +1,7 @@
 """Uploading images and video, and the quotas on them."""
 
 from litestar import get, post, put
+from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
 from hubbub.api.requests import ApiRequest, IdempotencyKey
@@ -42,7 +43,9 @@ class SiteUsage(Quotas, frozen=True):
 
 
 @post("/v1/media", summary="Get a link to upload an image or a video to")
-async def announce(request: ApiRequest, data: NewUpload, key: IdempotencyKey = None) -> Reply[UploadLink]:
+async def announce(
+    request: ApiRequest, data: JSONBody[NewUpload], key: IdempotencyKey = None
+) -> Reply[UploadLink]:
     viewer, stores = await request.member(), request.stores
     gate.enforce(gate.refusal_to_write(viewer))
     to_bucket = stores.part(Storage).gives_links
@@ -60,7 +63,7 @@ async def announce(request: ApiRequest, data: NewUpload, key: IdempotencyKey = N
     request_max_body_size=None,  # The announced size is the limit.
     security=[{}],
 )
-async def receive(request: ApiRequest, id: str, secret: str) -> Reply[Uploaded]:
+async def receive(request: ApiRequest, id: FromPath[str], secret: FromPath[str]) -> Reply[Uploaded]:
     ticket = uploads.Ticket(parse_id("m", id) or 0, secret)
     media = await uploads.receive(request.stores, ticket, body_chunks(request))
     return request.reply(Uploaded(format_id("m", media.id), media.content_type, media.width, media.height))
@@ -87,7 +90,7 @@ async def read_quotas(request: ApiRequest) -> Reply[SiteUsage]:
 
 
 @put("/v1/admin/media", summary="Set the upload quotas")
-async def set_quotas(request: ApiRequest, data: Quotas) -> Reply[SiteUsage]:
+async def set_quotas(request: ApiRequest, data: JSONBody[Quotas]) -> Reply[SiteUsage]:
     await request.admin()
     await quotas.save(request.stores.db, data)
     return await _site_usage(request)

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal, cast
 
 from litestar import get, patch, post
+from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec import Struct
 
 from hubbub.api.requests import After, ApiRequest, IdempotencyKey, Limit
@@ -89,7 +90,7 @@ class LogPage(Struct):
 
 @post("/v1/things/{id:str}/reports", summary="Report a post or comment to its moderators")
 async def report(
-    request: ApiRequest, id: str, data: reports.NewReport, key: IdempotencyKey = None
+    request: ApiRequest, id: FromPath[str], data: JSONBody[reports.NewReport], key: IdempotencyKey = None
 ) -> Reply[Reported]:
     viewer, ref = await request.member(), await locate(request.stores.db, id)
     await reports.report(request.stores, viewer, ref, data, key)
@@ -97,21 +98,27 @@ async def report(
 
 
 @patch("/v1/things/{id:str}/marks", summary="Lock, pin, distinguish, flair, or mark as NSFW or a spoiler")
-async def mark(request: ApiRequest, id: str, data: marks.Marks) -> Reply[PostOut | CommentOut]:
+async def mark(
+    request: ApiRequest, id: FromPath[str], data: JSONBody[marks.Marks]
+) -> Reply[PostOut | CommentOut]:
     viewer, ref = await request.member(), await locate(request.stores.db, id)
     await marks.mark(request.stores, viewer, ref, data)
     return await item_reply(request, viewer, ref)
 
 
 @post("/v1/mod/things/{id:str}/remove", status_code=200, summary="Remove a post or comment")
-async def remove(request: ApiRequest, id: str, data: Reason | None = None) -> Reply[PostOut | CommentOut]:
+async def remove(
+    request: ApiRequest, id: FromPath[str], data: JSONBody[Reason | None] = None
+) -> Reply[PostOut | CommentOut]:
     viewer, ref = await request.member(), await locate(request.stores.db, id)
     await removal.remove(request.stores, viewer, ref, (data.reason if data else None) or "")
     return await item_reply(request, viewer, ref)
 
 
 @post("/v1/mod/things/{id:str}/approve", status_code=200, summary="Approve a post or comment")
-async def approve(request: ApiRequest, id: str, data: Approval | None = None) -> Reply[PostOut | CommentOut]:
+async def approve(
+    request: ApiRequest, id: FromPath[str], data: JSONBody[Approval | None] = None
+) -> Reply[PostOut | CommentOut]:
     viewer, ref = await request.member(), await locate(request.stores.db, id)
     data = data or Approval()
     await removal.approve(request.stores, viewer, ref, data.reason or "", data.revision)
@@ -119,7 +126,7 @@ async def approve(request: ApiRequest, id: str, data: Approval | None = None) ->
 
 
 @post("/v1/mod/bulk", status_code=200, summary="Remove or approve up to 100 items")
-async def bulk(request: ApiRequest, data: Bulk) -> Reply[BulkResult]:
+async def bulk(request: ApiRequest, data: JSONBody[Bulk]) -> Reply[BulkResult]:
     failures = await removal.decide_many(
         request.stores, await request.member(), data.action, data.ids, data.reason or "", data.revisions
     )
@@ -128,7 +135,7 @@ async def bulk(request: ApiRequest, data: Bulk) -> Reply[BulkResult]:
 
 @get("/v1/mod/communities/{name:str}/queue", summary="Reported and held items, most reported first")
 async def queue(
-    request: ApiRequest, name: str, limit: Limit = PAGE_SIZE, after: After = None
+    request: ApiRequest, name: FromPath[str], limit: Limit = PAGE_SIZE, after: After = None
 ) -> Reply[QueuePage]:
     return await _queue(request, name, limit, after)
 
@@ -141,10 +148,10 @@ async def whole_queue(request: ApiRequest, limit: Limit = PAGE_SIZE, after: Afte
 @get("/v1/mod/communities/{name:str}/log", summary="The mod log, newest first")
 async def log(
     request: ApiRequest,
-    name: str,
-    action: str = "",
-    moderator: str = "",
-    user: str = "",
+    name: FromPath[str],
+    action: FromQuery[str] = "",
+    moderator: FromQuery[str] = "",
+    user: FromQuery[str] = "",
     limit: Limit = PAGE_SIZE,
     after: After = None,
 ) -> Reply[LogPage]:

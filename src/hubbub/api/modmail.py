@@ -1,6 +1,7 @@
 """Conversations with a community's moderators."""
 
 from litestar import get, patch, post
+from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec import Struct
 
 from hubbub.api.requests import After, ApiRequest, IdempotencyKey, Limit
@@ -21,20 +22,26 @@ class Filing(Struct):
 
 
 @post("/v1/communities/{name:str}/modmail", summary="Write to a community's moderators")
-async def write(request: ApiRequest, name: str, data: NewMail, key: IdempotencyKey = None) -> Reply[Exchange]:
+async def write(
+    request: ApiRequest, name: FromPath[str], data: JSONBody[NewMail], key: IdempotencyKey = None
+) -> Reply[Exchange]:
     viewer = await request.member()
     id_ = await modmail.write(request.stores, viewer, name, data, key)
     return request.reply(await modmail.read(request.stores, viewer, name, id_), 201)
 
 
 @get(CONVERSATION, summary="A conversation")
-async def read(request: ApiRequest, name: str, id: str) -> Reply[Exchange]:
+async def read(request: ApiRequest, name: FromPath[str], id: FromPath[str]) -> Reply[Exchange]:
     return request.reply(await modmail.read(request.stores, await request.member(), name, id))
 
 
 @post(CONVERSATION, summary="Answer in a conversation")
 async def answer(
-    request: ApiRequest, name: str, id: str, data: Answer, key: IdempotencyKey = None
+    request: ApiRequest,
+    name: FromPath[str],
+    id: FromPath[str],
+    data: JSONBody[Answer],
+    key: IdempotencyKey = None,
 ) -> Reply[Exchange]:
     viewer = await request.member()
     await modmail.answer(request.stores, viewer, name, id, data.body, key)
@@ -42,7 +49,9 @@ async def answer(
 
 
 @patch(CONVERSATION, status_code=204, summary="Archive a conversation, or bring it back")
-async def file_away(request: ApiRequest, name: str, id: str, data: Filing) -> None:
+async def file_away(
+    request: ApiRequest, name: FromPath[str], id: FromPath[str], data: JSONBody[Filing]
+) -> None:
     await modmail.set_open(request.stores, await request.member(), name, id, data.is_open)
 
 
@@ -57,7 +66,11 @@ async def mine(request: ApiRequest, limit: Limit = PAGE_SIZE, after: After = Non
     "/v1/mod/communities/{name:str}/modmail", summary="A community's conversations, most lately active first"
 )
 async def of_community(
-    request: ApiRequest, name: str, archived: bool = False, limit: Limit = PAGE_SIZE, after: After = None
+    request: ApiRequest,
+    name: FromPath[str],
+    archived: FromQuery[bool] = False,
+    limit: Limit = PAGE_SIZE,
+    after: After = None,
 ) -> Reply[Mailbox]:
     viewer = await request.member()
     return request.reply(

@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import delete, get, patch, put
+from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
 from hubbub.api.requests import After, ApiRequest, Limit
@@ -52,7 +53,7 @@ async def preferences(request: ApiRequest) -> Reply[Preferences]:
 
 
 @patch("/v1/me/preferences", summary="Change some of your preferences")
-async def change(request: ApiRequest, data: PreferenceChanges) -> Reply[Preferences]:
+async def change(request: ApiRequest, data: JSONBody[PreferenceChanges]) -> Reply[Preferences]:
     stores, viewer = request.stores, await request.member()
     if data.muted_words is not None:  # First, since it alone can be refused.
         await filters.set_muted_words(stores, viewer, data.muted_words)
@@ -72,12 +73,12 @@ async def blocks(request: ApiRequest) -> Reply[Blocks]:
 
 
 @put("/v1/me/blocks/{name:str}", status_code=204, summary="Block an account")
-async def block(request: ApiRequest, name: str) -> None:
+async def block(request: ApiRequest, name: FromPath[str]) -> None:
     await filters.block(request.stores, await request.member(), name)
 
 
 @delete("/v1/me/blocks/{name:str}", summary="Unblock an account")
-async def unblock(request: ApiRequest, name: str) -> None:
+async def unblock(request: ApiRequest, name: FromPath[str]) -> None:
     await filters.unblock(request.stores, await request.member(), name)
 
 
@@ -88,12 +89,12 @@ async def mutes(request: ApiRequest) -> Reply[Mutes]:
 
 
 @put("/v1/me/mutes/{name:str}", status_code=204, summary="Mute a community")
-async def mute(request: ApiRequest, name: str) -> None:
+async def mute(request: ApiRequest, name: FromPath[str]) -> None:
     await filters.mute(request.stores, await request.member(), name)
 
 
 @delete("/v1/me/mutes/{name:str}", summary="Unmute a community")
-async def unmute(request: ApiRequest, name: str) -> None:
+async def unmute(request: ApiRequest, name: FromPath[str]) -> None:
     await filters.unmute(request.stores, await request.member(), name)
 
 
@@ -113,12 +114,12 @@ async def unhide_all(request: ApiRequest) -> None:
 
 
 @put("/v1/me/hidden/{id:str}", status_code=204, summary="Hide a post")
-async def hide(request: ApiRequest, id: str) -> None:
+async def hide(request: ApiRequest, id: FromPath[str]) -> None:
     await filters.hide(request.stores, await request.member(), post_id_of(id))
 
 
 @delete("/v1/me/hidden/{id:str}", summary="Unhide a post")
-async def unhide(request: ApiRequest, id: str) -> None:
+async def unhide(request: ApiRequest, id: FromPath[str]) -> None:
     await filters.unhide(request.stores, await request.member(), post_id_of(id))
 
 
@@ -133,12 +134,12 @@ async def saved(request: ApiRequest, limit: Limit = PAGE_SIZE, after: After = No
 
 
 @put("/v1/me/saved/{id:str}", status_code=204, summary="Save a post or a comment")
-async def save(request: ApiRequest, id: str) -> None:
+async def save(request: ApiRequest, id: FromPath[str]) -> None:
     await kept.save(request.stores, await request.member(), await locate(request.stores.db, id))
 
 
 @delete("/v1/me/saved/{id:str}", summary="Unsave a post or a comment")
-async def unsave(request: ApiRequest, id: str) -> None:
+async def unsave(request: ApiRequest, id: FromPath[str]) -> None:
     await kept.unsave(request.stores, await request.member(), id)
 
 

@@ -1,6 +1,7 @@
 """Exporting and deleting an account, and claiming or erasing an imported author."""
 
 from litestar import get, post
+from litestar.params import FromPath, JSONBody
 from litestar.response import Stream
 from msgspec import Struct
 
@@ -44,7 +45,7 @@ async def export(request: ApiRequest) -> Stream:
 
 
 @post("/v1/me/deletion", status_code=204, summary="Delete your account")
-async def delete_account(request: ApiRequest, data: AccountDeletion) -> None:
+async def delete_account(request: ApiRequest, data: JSONBody[AccountDeletion]) -> None:
     viewer = await request.member()
     await request.limit("login", viewer.name)
     await deletion.delete_account(
@@ -53,18 +54,18 @@ async def delete_account(request: ApiRequest, data: AccountDeletion) -> None:
 
 
 @post(f"{AUTHOR}/claim-link", summary="Issue a link by which someone claims an imported author")
-async def issue_claim_link(request: ApiRequest, name: str) -> Reply[ClaimLink]:
+async def issue_claim_link(request: ApiRequest, name: FromPath[str]) -> Reply[ClaimLink]:
     path = await imported.issue_claim_path(request.stores, await request.admin(), name)
     return request.reply(ClaimLink(path), 201)
 
 
 @post(f"{AUTHOR}/erasure", status_code=204, summary="Erase an imported author and all their items")
-async def erase_author(request: ApiRequest, name: str, data: AuthorErasure) -> None:
+async def erase_author(request: ApiRequest, name: FromPath[str], data: JSONBody[AuthorErasure]) -> None:
     await imported.erase_author(request.stores, await request.admin(), name, data.reason)
 
 
 @post("/v1/claims", summary="Claim an imported author, with an admin's link")
-async def claim(request: ApiRequest, data: Claim) -> Reply[Token]:
+async def claim(request: ApiRequest, data: JSONBody[Claim]) -> Reply[Token]:
     await request.limit("login")
     client = logins.client_of(request.headers.get("user-agent", ""))
     token = await imported.claim(request.stores, data.ticket, data.password, data.username, client)

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, TypeVar
 
 import msgspec
-from litestar.params import HeaderParameter, Parameter
+from litestar.params import HeaderParameter, QueryParameter
 
 from hubbub.core.errors import Unauthorized
 from hubbub.features.listings.models import MAX_PAGE_SIZE
@@ -20,8 +20,8 @@ JSON = Surface(
     b"application/json", token_in=bearer_token, token_header=b"authorization", refuses_bad_tokens=True
 )
 
-Limit = Annotated[int, Parameter(ge=1, le=MAX_PAGE_SIZE)]
-After = Annotated[str | None, Parameter(description="The `after` of the page before.")]
+Limit = Annotated[int, QueryParameter(ge=1, le=MAX_PAGE_SIZE)]
+After = Annotated[str | None, QueryParameter(description="The `after` of the page before.")]
 IdempotencyKey = Annotated[
     str | None,
     HeaderParameter(

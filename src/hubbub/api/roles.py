@@ -1,6 +1,7 @@
 """Bans, mutes, approved members, requests to join, and moderators."""
 
 from litestar import delete, get, post, put
+from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
 from hubbub.api.requests import After, ApiRequest, Limit
@@ -26,45 +27,49 @@ class JoinRequest(Struct):
 
 @get(f"{MOD}/bans", summary="Bans in force, oldest first")
 async def banned(
-    request: ApiRequest, name: str, limit: Limit = PAGE_SIZE, after: After = None
+    request: ApiRequest, name: FromPath[str], limit: Limit = PAGE_SIZE, after: After = None
 ) -> Reply[Roster]:
     viewer = await request.member()
     return request.reply(await roster(request.stores, viewer, name, "banned", limit=limit, after=after))
 
 
 @put(f"{MOD}/bans/{USER}", status_code=204, summary="Ban an account")
-async def ban(request: ApiRequest, name: str, user: str, data: Ban | None = None) -> None:
+async def ban(
+    request: ApiRequest, name: FromPath[str], user: FromPath[str], data: JSONBody[Ban | None] = None
+) -> None:
     data = data or Ban()
     await bans.ban(request.stores, await request.member(), name, user, data.reason or "", data.days)
 
 
 @delete(f"{MOD}/bans/{USER}", summary="Lift a ban")
-async def unban(request: ApiRequest, name: str, user: str) -> None:
+async def unban(request: ApiRequest, name: FromPath[str], user: FromPath[str]) -> None:
     await bans.unban(request.stores, await request.member(), name, user)
 
 
 @get(f"{MOD}/mutes", summary="Modmail mutes in force, oldest first")
 async def muted(
-    request: ApiRequest, name: str, limit: Limit = PAGE_SIZE, after: After = None
+    request: ApiRequest, name: FromPath[str], limit: Limit = PAGE_SIZE, after: After = None
 ) -> Reply[Roster]:
     viewer = await request.member()
     return request.reply(await roster(request.stores, viewer, name, "muted", limit=limit, after=after))
 
 
 @put(f"{MOD}/mutes/{USER}", status_code=204, summary="Stop an account from writing to the moderators")
-async def mute(request: ApiRequest, name: str, user: str, data: Ban | None = None) -> None:
+async def mute(
+    request: ApiRequest, name: FromPath[str], user: FromPath[str], data: JSONBody[Ban | None] = None
+) -> None:
     data = data or Ban()
     await mutes.mute(request.stores, await request.member(), name, user, data.reason or "", data.days)
 
 
 @delete(f"{MOD}/mutes/{USER}", summary="Lift a mute")
-async def unmute(request: ApiRequest, name: str, user: str) -> None:
+async def unmute(request: ApiRequest, name: FromPath[str], user: FromPath[str]) -> None:
     await mutes.unmute(request.stores, await request.member(), name, user)
 
 
 @get(f"{MOD}/members", summary="Approved members, oldest first")
 async def members(
-    request: ApiRequest, name: str, limit: Limit = PAGE_SIZE, after: After = None
+    request: ApiRequest, name: FromPath[str], limit: Limit = PAGE_SIZE, after: After = None
 ) -> Reply[Roster]:
     viewer = await request.member()
     return request.reply(await roster(request.stores, viewer, name, "approved", limit=limit, after=after))
@@ -75,12 +80,12 @@ async def members(
     status_code=204,
     summary="Approve a member, accepting their request if they made one",
 )
-async def approve_member(request: ApiRequest, name: str, user: str) -> None:
+async def approve_member(request: ApiRequest, name: FromPath[str], user: FromPath[str]) -> None:
     await staff.set_approved(request.stores, await request.member(), name, user, True)
 
 
 @delete(f"{MOD}/members/{USER}", summary="Take a member's approval back")
-async def unapprove_member(request: ApiRequest, name: str, user: str) -> None:
+async def unapprove_member(request: ApiRequest, name: FromPath[str], user: FromPath[str]) -> None:
     await staff.set_approved(request.stores, await request.member(), name, user, False)
 
 
@@ -90,30 +95,32 @@ async def unapprove_member(request: ApiRequest, name: str, user: str) -> None:
     summary="Ask to become an approved member",
     description="The answer is the same for a private community and for one that does not exist.",
 )
-async def ask_to_join(request: ApiRequest, name: str, data: JoinRequest | None = None) -> None:
+async def ask_to_join(
+    request: ApiRequest, name: FromPath[str], data: JSONBody[JoinRequest | None] = None
+) -> None:
     await joining.ask(request.stores, await request.member(), name, (data.message if data else None) or "")
 
 
 @get(f"{MOD}/requests", summary="Requests to join, oldest first")
 async def requests(
-    request: ApiRequest, name: str, limit: Limit = PAGE_SIZE, after: After = None
+    request: ApiRequest, name: FromPath[str], limit: Limit = PAGE_SIZE, after: After = None
 ) -> Reply[Roster]:
     viewer = await request.member()
     return request.reply(await roster(request.stores, viewer, name, "requests", limit=limit, after=after))
 
 
 @delete(f"{MOD}/requests/{USER}", summary="Decline a request to join")
-async def decline(request: ApiRequest, name: str, user: str) -> None:
+async def decline(request: ApiRequest, name: FromPath[str], user: FromPath[str]) -> None:
     await joining.decline(request.stores, await request.member(), name, user)
 
 
 @put(f"{MOD}/moderators/{USER}", status_code=204, summary="Appoint a moderator")
-async def add_moderator(request: ApiRequest, name: str, user: str) -> None:
+async def add_moderator(request: ApiRequest, name: FromPath[str], user: FromPath[str]) -> None:
     await staff.set_moderator(request.stores, await request.member(), name, user, True)
 
 
 @delete(f"{MOD}/moderators/{USER}", summary="Dismiss a moderator")
-async def remove_moderator(request: ApiRequest, name: str, user: str) -> None:
+async def remove_moderator(request: ApiRequest, name: FromPath[str], user: FromPath[str]) -> None:
     await staff.set_moderator(request.stores, await request.member(), name, user, False)
 
 

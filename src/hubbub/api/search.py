@@ -4,7 +4,7 @@ from datetime import date
 from typing import Annotated, Any
 
 from litestar import get
-from litestar.params import Parameter, QueryParameter
+from litestar.params import FromQuery, QueryParameter
 from msgspec import Struct, structs
 
 from hubbub.api.communities import CommunityOut, community_out
@@ -50,13 +50,15 @@ class Results(Struct, kw_only=True):
 @get("/v1/search", summary="Search posts, comments or communities")
 async def search(
     request: ApiRequest,
-    q: Annotated[str, Parameter(description='Words and "phrases". A minus before one leaves it out.')],
+    q: Annotated[str, QueryParameter(description='Words and "phrases". A minus before one leaves it out.')],
     kind: Annotated[Kind, QueryParameter(name="type")] = "posts",
-    sort: Sort = "relevance",
-    community: str = "",
-    author: str = "",
-    t: Window = "all",
-    before: Annotated[date | None, Parameter(description="Only what is older than this day, in UTC.")] = None,
+    sort: FromQuery[Sort] = "relevance",
+    community: FromQuery[str] = "",
+    author: FromQuery[str] = "",
+    t: FromQuery[Window] = "all",
+    before: Annotated[
+        date | None, QueryParameter(description="Only what is older than this day, in UTC.")
+    ] = None,
     limit: Limit = PAGE_SIZE,
     after: After = None,
 ) -> Reply[Results]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import delete, get, patch, post, put
+from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
 from hubbub.api.requests import JSON, ApiRequest, IdempotencyKey, json_shortcut
@@ -42,20 +43,24 @@ async def item_reply(request: ApiRequest, viewer: Viewer, ref: Ref, status: int 
 
 
 @post("/v1/communities/{name:str}/posts", summary="Submit a post")
-async def submit(request: ApiRequest, name: str, data: NewPost, key: IdempotencyKey = None) -> Reply[PostOut]:
+async def submit(
+    request: ApiRequest, name: FromPath[str], data: JSONBody[NewPost], key: IdempotencyKey = None
+) -> Reply[PostOut]:
     viewer = await request.member()
     return await item_reply(request, viewer, await submit_post(request.stores, viewer, name, data, key), 201)
 
 
 @post("/v1/posts", summary="Submit a post to your profile")
-async def submit_to_profile(request: ApiRequest, data: NewPost, key: IdempotencyKey = None) -> Reply[PostOut]:
+async def submit_to_profile(
+    request: ApiRequest, data: JSONBody[NewPost], key: IdempotencyKey = None
+) -> Reply[PostOut]:
     viewer = await request.member()
     return await item_reply(request, viewer, await submit_post(request.stores, viewer, None, data, key), 201)
 
 
 @post("/v1/posts/{id:str}/comments", summary="Comment on a post, or reply to a comment")
 async def comment(
-    request: ApiRequest, id: str, data: NewComment, key: IdempotencyKey = None
+    request: ApiRequest, id: FromPath[str], data: JSONBody[NewComment], key: IdempotencyKey = None
 ) -> Reply[CommentOut]:
     viewer = await request.member()
     ref = await submit_comment(request.stores, viewer, post_id_of(id), data, key)
@@ -63,7 +68,7 @@ async def comment(
 
 
 @get("/v1/posts/{id:str}", summary="A post")
-async def read_post(request: ApiRequest, id: str) -> Reply[PostOut]:
+async def read_post(request: ApiRequest, id: FromPath[str]) -> Reply[PostOut]:
     stores, post_id = request.stores, post_id_of(id)
 
     async def build(viewer: Viewer) -> Page:
@@ -75,24 +80,24 @@ async def read_post(request: ApiRequest, id: str) -> Reply[PostOut]:
 
 
 @get("/v1/things/{id:str}", summary="A post or a comment")
-async def read_thing(request: ApiRequest, id: str) -> Reply[PostOut | CommentOut]:
+async def read_thing(request: ApiRequest, id: FromPath[str]) -> Reply[PostOut | CommentOut]:
     return await item_reply(request, await request.viewer(), await locate(request.stores.db, id))
 
 
 @patch("/v1/things/{id:str}", summary="Edit your post or comment")
-async def edit(request: ApiRequest, id: str, data: Edit) -> Reply[PostOut | CommentOut]:
+async def edit(request: ApiRequest, id: FromPath[str], data: JSONBody[Edit]) -> Reply[PostOut | CommentOut]:
     viewer, ref = await request.member(), await locate(request.stores.db, id)
     await actions.edit(request.stores, viewer, ref, data.body)
     return await item_reply(request, viewer, ref)
 
 
 @delete("/v1/things/{id:str}", summary="Delete your post or comment")
-async def withdraw(request: ApiRequest, id: str) -> None:
+async def withdraw(request: ApiRequest, id: FromPath[str]) -> None:
     await actions.delete(request.stores, await request.member(), await locate(request.stores.db, id))
 
 
 @put("/v1/things/{id:str}/vote", summary="Vote 1, -1, or 0 to take a vote back")
-async def cast_vote(request: ApiRequest, id: str, data: Vote) -> Reply[MyVote]:
+async def cast_vote(request: ApiRequest, id: FromPath[str], data: JSONBody[Vote]) -> Reply[MyVote]:
     await vote(request.stores, await request.member(), id, data.direction, await request.network())
     return Reply(200, JSON.private_headers, b'{"my_vote":%d}' % data.direction)
 

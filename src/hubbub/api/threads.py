@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from litestar import get
-from litestar.params import Parameter
+from litestar.params import FromPath, FromQuery, QueryParameter
 
 from hubbub.api.requests import After, ApiRequest
 from hubbub.api.shapes import SliceOut, slice_page
@@ -22,12 +22,12 @@ from hubbub.web.replies import Reply
 @get("/v1/posts/{id:str}/comments", summary="A slice of a post's comments")
 async def thread(
     request: ApiRequest,
-    id: str,
-    sort: CommentSort = "best",
-    limit: Annotated[int, Parameter(ge=1, le=MAX_LIMIT)] = LIMIT,
-    depth: Annotated[int, Parameter(ge=1, le=MAX_DEPTH, description="How many levels.")] = DEPTH,
-    root: Annotated[str | None, Parameter(description="A comment to start from.")] = None,
-    context: Annotated[int, Parameter(ge=0, le=MAX_DEPTH, description="How many of its ancestors.")] = 0,
+    id: FromPath[str],
+    sort: FromQuery[CommentSort] = "best",
+    limit: Annotated[int, QueryParameter(ge=1, le=MAX_LIMIT)] = LIMIT,
+    depth: Annotated[int, QueryParameter(ge=1, le=MAX_DEPTH, description="How many levels.")] = DEPTH,
+    root: Annotated[str | None, QueryParameter(description="A comment to start from.")] = None,
+    context: Annotated[int, QueryParameter(ge=0, le=MAX_DEPTH, description="How many of its ancestors.")] = 0,
 ) -> Reply[SliceOut]:
     stores, post_id = request.stores, post_id_of(id)
     root_id = _comment_id("root", root) if root else None
@@ -45,10 +45,10 @@ async def thread(
 @get("/v1/posts/{id:str}/comments/more", summary="The comments that a stub hides")
 async def more(
     request: ApiRequest,
-    id: str,
-    children: Annotated[str, Parameter(description="The stub's `children`, with commas between.")] = "",
+    id: FromPath[str],
+    children: Annotated[str, QueryParameter(description="The stub's `children`, with commas between.")] = "",
     after: After = None,
-    sort: CommentSort = "best",
+    sort: FromQuery[CommentSort] = "best",
 ) -> Reply[SliceOut]:
     stores, post_id = request.stores, post_id_of(id)
     ids = [_comment_id("children", child) for child in children.split(",") if child.strip()]

@@ -1,6 +1,7 @@
 """Suspect votes, for admins."""
 
 from litestar import delete, get, post, put
+from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
 from hubbub.api.requests import ApiRequest
@@ -26,14 +27,14 @@ class Ruling(Struct):
 
 
 @get("/v1/admin/things/{id:str}/suspect-votes", summary="An item's suspect votes")
-async def suspect_votes(request: ApiRequest, id: str) -> Reply[SuspectVotes]:
+async def suspect_votes(request: ApiRequest, id: FromPath[str]) -> Reply[SuspectVotes]:
     viewer = await request.admin()
     ref = await locate(request.stores.db, id)
     return request.reply(SuspectVotes(await review.suspect_votes(request.stores, viewer, ref)))
 
 
 @put("/v1/admin/things/{id:str}/suspect-votes", status_code=204, summary="Revise the verdicts on votes")
-async def rule(request: ApiRequest, id: str, data: Ruling) -> None:
+async def rule(request: ApiRequest, id: FromPath[str], data: JSONBody[Ruling]) -> None:
     viewer = await request.admin()
     await review.rule(
         request.stores, viewer, await locate(request.stores.db, id), data.usernames, data.counts
@@ -41,7 +42,7 @@ async def rule(request: ApiRequest, id: str, data: Ruling) -> None:
 
 
 @post("/v1/admin/things/{id:str}/recount", status_code=204, summary="Judge an item's votes again")
-async def recount(request: ApiRequest, id: str) -> None:
+async def recount(request: ApiRequest, id: FromPath[str]) -> None:
     await review.recount(request.stores, await request.admin(), await locate(request.stores.db, id))
 
 
@@ -51,7 +52,7 @@ async def suspect_voters(request: ApiRequest) -> Reply[SuspectVoters]:
 
 
 @delete("/v1/admin/suspect-voters/{name:str}", summary="Clear a flagged account")
-async def clear_voter(request: ApiRequest, name: str) -> None:
+async def clear_voter(request: ApiRequest, name: FromPath[str]) -> None:
     await review.clear_voter(request.stores, await request.admin(), name)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from litestar import Request, get
+from litestar.params import FromPath
 
 from hubbub.core.errors import NotFound
 from hubbub.web.replies import GZIPPED, Reply, accepts_gzip, gzip
@@ -36,7 +37,9 @@ _BY_NAME = {asset.name: asset for asset in (STYLES, SCRIPT, ICON)}
 
 
 @get("/static/{digest:str}/{name:str}")
-async def static_file(request: Request[Any, Any, Any], digest: str, name: str) -> Reply[Any]:
+async def static_file(
+    request: Request[Any, Any, Any], digest: FromPath[str], name: FromPath[str]
+) -> Reply[Any]:
     asset = _BY_NAME.get(name)
     if asset is None:
         raise NotFound("file")

@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from litestar import get, post
+from litestar.params import FromQuery
 
 from hubbub.core.errors import Invalid, Problem
 from hubbub.features.access.viewer import VISITOR
@@ -39,7 +40,7 @@ async def _replace_login(request: SiteRequest, token: str, address: str) -> Repl
 
 
 @get("/signup")
-async def signup_form(request: SiteRequest, invite: str = "") -> Reply[Any]:
+async def signup_form(request: SiteRequest, invite: FromQuery[str] = "") -> Reply[Any]:
     if (await request.viewer()).id:
         return request.redirect(request.next())
     form, context = Form([("invite", invite)]), await _signup_context(request)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from hubbub.features.accounts import follows
 from hubbub.features.accounts import store as accounts
@@ -17,48 +18,52 @@ PRIVACY = "/settings/privacy"
 
 
 @post("/u/{name:str}/follow")
-async def follow(request: SiteRequest, name: str) -> Reply[Any]:
+async def follow(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     await following.follow(request.stores, await request.member(), name)
     return request.redirect(request.back(None, f"/u/{name}/"))
 
 
 @post("/u/{name:str}/unfollow")
-async def unfollow(request: SiteRequest, name: str) -> Reply[Any]:
+async def unfollow(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     await following.unfollow(request.stores, await request.member(), name)
     return request.redirect(request.back(None, f"/u/{name}/"))
 
 
 @post("/u/{name:str}/remove-follower")
-async def remove_follower(request: SiteRequest, name: str) -> Reply[Any]:
+async def remove_follower(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     viewer = await request.member()
     await following.remove_follower(request.stores, viewer, name)
     return request.redirect(f"/u/{viewer.name}/followers", notice=f"{name} no longer follows you.")
 
 
 @post("/u/{name:str}/approve-request")
-async def approve(request: SiteRequest, name: str) -> Reply[Any]:
+async def approve(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     await following.answer_request(request.stores, await request.member(), name, approve=True)
     return request.redirect(PRIVACY, notice=f"{name} now follows you.")
 
 
 @post("/u/{name:str}/decline-request")
-async def decline(request: SiteRequest, name: str) -> Reply[Any]:
+async def decline(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     await following.answer_request(request.stores, await request.member(), name, approve=False)
     return request.redirect(PRIVACY, notice="The request is declined.")
 
 
 @get("/u/{name:str}/followers")
-async def followers(request: SiteRequest, name: str, after: str | None = None) -> Reply[Any]:
+async def followers(
+    request: SiteRequest, name: FromPath[str], after: FromQuery[str | None] = None
+) -> Reply[Any]:
     return await _people(request, name, "followers", after)
 
 
 @get("/u/{name:str}/following")
-async def followed(request: SiteRequest, name: str, after: str | None = None) -> Reply[Any]:
+async def followed(
+    request: SiteRequest, name: FromPath[str], after: FromQuery[str | None] = None
+) -> Reply[Any]:
     return await _people(request, name, "following", after)
 
 
 @get(PRIVACY)
-async def privacy(request: SiteRequest, after: str | None = None) -> Reply[Any]:
+async def privacy(request: SiteRequest, after: FromQuery[str | None] = None) -> Reply[Any]:
     viewer = await request.member()
     waiting, cursor = await following.requests(request.stores, viewer, limit=PAGE_SIZE, after=after)
     return await request.render(

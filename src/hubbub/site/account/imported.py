@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from hubbub.core.errors import Invalid, NotFound, Problem
 from hubbub.features.access.viewer import Viewer
@@ -28,7 +29,7 @@ async def _about(request: SiteRequest, viewer: Viewer, name: str) -> dict[str, A
 
 
 @get(TAB)
-async def look_up(request: SiteRequest, name: str = "") -> Reply[Any]:
+async def look_up(request: SiteRequest, name: FromQuery[str] = "") -> Reply[Any]:
     viewer = await request.admin()
     try:
         context = await _about(request, viewer, name) if name.strip() else {}
@@ -73,12 +74,12 @@ async def _claim_page(
 
 
 @get(CLAIM)
-async def claim_form(request: SiteRequest, ticket: str) -> Reply[Any]:
+async def claim_form(request: SiteRequest, ticket: FromPath[str]) -> Reply[Any]:
     return await _claim_page(request, ticket)
 
 
 @post(CLAIM)
-async def claim(request: SiteRequest, ticket: str) -> Reply[Any]:
+async def claim(request: SiteRequest, ticket: FromPath[str]) -> Reply[Any]:
     form = await request.read_form()
     await request.limit("login")
     client = logins.client_of(request.headers.get("user-agent", ""))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 from msgspec.structs import replace
 
 from hubbub.features.inbox import actions, queries
@@ -13,7 +14,9 @@ from hubbub.web.replies import Reply
 
 
 @get("/inbox")
-async def inbox(request: SiteRequest, unread: bool = False, after: str | None = None) -> Reply[Any]:
+async def inbox(
+    request: SiteRequest, unread: FromQuery[bool] = False, after: FromQuery[str | None] = None
+) -> Reply[Any]:
     """What it shows counts as read from then on."""
     stores, viewer = request.stores, await request.member()
     found = await queries.page(stores, viewer, limit=PAGE_SIZE, after=after, unread_only=unread)
@@ -41,12 +44,12 @@ async def mark_all_read(request: SiteRequest) -> Reply[Any]:
 
 
 @post("/do/{id:str}/mute")
-async def mute(request: SiteRequest, id: str) -> Reply[Any]:
+async def mute(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     return await _set_muted(request, id, True, "Replies on that post will no longer come to your inbox.")
 
 
 @post("/do/{id:str}/unmute")
-async def unmute(request: SiteRequest, id: str) -> Reply[Any]:
+async def unmute(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     return await _set_muted(request, id, False, "Replies on that post will come to your inbox again.")
 
 

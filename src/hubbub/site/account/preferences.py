@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from hubbub.core.errors import Problem
 from hubbub.features.access.viewer import Viewer
@@ -21,55 +22,55 @@ RANKING = "/settings/ranking"
 
 
 @post("/do/{id:str}/save")
-async def save(request: SiteRequest, id: str) -> Reply[Any]:
+async def save(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     await kept.save(request.stores, await request.member(), await locate(request.stores.db, id))
     return await _back_to_item(request, id)
 
 
 @post("/do/{id:str}/unsave")
-async def unsave(request: SiteRequest, id: str) -> Reply[Any]:
+async def unsave(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     await kept.unsave(request.stores, await request.member(), id)
     return await _back_to_item(request, id)
 
 
 @post("/do/{id:str}/hide")
-async def hide(request: SiteRequest, id: str) -> Reply[Any]:
+async def hide(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     await filters.hide(request.stores, await request.member(), post_id_of(id))
     return await _back_to_item(request, id)
 
 
 @post("/do/{id:str}/unhide")
-async def unhide(request: SiteRequest, id: str) -> Reply[Any]:
+async def unhide(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     await filters.unhide(request.stores, await request.member(), post_id_of(id))
     return await _back_to_item(request, id)
 
 
 @post("/u/{name:str}/block")
-async def block(request: SiteRequest, name: str) -> Reply[Any]:
+async def block(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     await filters.block(request.stores, await request.member(), name)
     return request.redirect(request.back(None, FILTERS))
 
 
 @post("/u/{name:str}/unblock")
-async def unblock(request: SiteRequest, name: str) -> Reply[Any]:
+async def unblock(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     await filters.unblock(request.stores, await request.member(), name)
     return request.redirect(request.back(None, FILTERS))
 
 
 @post("/r/{name:str}/mute")
-async def mute(request: SiteRequest, name: str) -> Reply[Any]:
+async def mute(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     await filters.mute(request.stores, await request.member(), name)
     return request.redirect(request.back(None, FILTERS))
 
 
 @post("/r/{name:str}/unmute")
-async def unmute(request: SiteRequest, name: str) -> Reply[Any]:
+async def unmute(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     await filters.unmute(request.stores, await request.member(), name)
     return request.redirect(request.back(None, FILTERS))
 
 
 @get("/saved")
-async def saved(request: SiteRequest, after: str | None = None) -> Reply[Any]:
+async def saved(request: SiteRequest, after: FromQuery[str | None] = None) -> Reply[Any]:
     viewer = await request.member()
     page = await list_page(
         request.frame,
@@ -85,7 +86,7 @@ async def saved(request: SiteRequest, after: str | None = None) -> Reply[Any]:
 
 
 @get("/hidden")
-async def hidden(request: SiteRequest, after: str | None = None) -> Reply[Any]:
+async def hidden(request: SiteRequest, after: FromQuery[str | None] = None) -> Reply[Any]:
     viewer = await request.member()
     page = await list_page(
         request.frame,

@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from hubbub.core.errors import NotFound, Problem
 from hubbub.features.accounts import emails, safety
@@ -31,7 +32,7 @@ async def _dead_email_link(request: SiteRequest) -> Reply[Any]:
 
 
 @get("/reset")
-async def forgotten(request: SiteRequest, sent: bool = False) -> Reply[Any]:
+async def forgotten(request: SiteRequest, sent: FromQuery[bool] = False) -> Reply[Any]:
     can_mail = mail.can_send(request.stores.settings)
     return await request.render(
         "account/forgotten.html", await request.viewer(), can_mail=can_mail, sent=sent
@@ -52,7 +53,7 @@ async def request_reset(request: SiteRequest) -> Reply[Any]:
 
 
 @get("/reset/{ticket:str}")
-async def reset_form(request: SiteRequest, ticket: str) -> Reply[Any]:
+async def reset_form(request: SiteRequest, ticket: FromPath[str]) -> Reply[Any]:
     try:
         account = await safety.account_of_link(request.stores.db, emails.RESET, ticket)
     except NotFound:
@@ -61,7 +62,7 @@ async def reset_form(request: SiteRequest, ticket: str) -> Reply[Any]:
 
 
 @post("/reset/{ticket:str}")
-async def reset(request: SiteRequest, ticket: str) -> Reply[Any]:
+async def reset(request: SiteRequest, ticket: FromPath[str]) -> Reply[Any]:
     form = await request.read_form()
     await request.limit("login")
     try:
@@ -75,7 +76,7 @@ async def reset(request: SiteRequest, ticket: str) -> Reply[Any]:
 
 
 @get("/verify-email/{ticket:str}")
-async def verify_form(request: SiteRequest, ticket: str) -> Reply[Any]:
+async def verify_form(request: SiteRequest, ticket: FromPath[str]) -> Reply[Any]:
     try:
         account = await safety.account_of_link(request.stores.db, emails.VERIFY, ticket)
     except NotFound:
@@ -84,7 +85,7 @@ async def verify_form(request: SiteRequest, ticket: str) -> Reply[Any]:
 
 
 @post("/verify-email/{ticket:str}")
-async def verify(request: SiteRequest, ticket: str) -> Reply[Any]:
+async def verify(request: SiteRequest, ticket: FromPath[str]) -> Reply[Any]:
     await request.limit("login")
     try:
         await safety.verify_email(request.stores, ticket)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from hubbub.core.errors import Invalid, NotFound, Problem
 from hubbub.features.access.queries import community_named
@@ -15,7 +16,9 @@ from hubbub.web.replies import Reply
 
 
 @get("/admin/communities")
-async def community_list(request: SiteRequest, q: str = "", after: str | None = None) -> Reply[Any]:
+async def community_list(
+    request: SiteRequest, q: FromQuery[str] = "", after: FromQuery[str | None] = None
+) -> Reply[Any]:
     viewer = await request.admin()
     found, after = await queries.directory(request.stores, viewer, words=q, limit=PAGE_SIZE, after=after)
     more = after and request.frame.link(after=after)
@@ -23,7 +26,7 @@ async def community_list(request: SiteRequest, q: str = "", after: str | None = 
 
 
 @get("/admin/communities/{name:str}")
-async def community(request: SiteRequest, name: str) -> Reply[Any]:
+async def community(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     viewer = await request.admin()
     found = await community_named(request.stores, viewer, name)
     moderators = await queries.moderators(request.stores, found)
@@ -31,7 +34,7 @@ async def community(request: SiteRequest, name: str) -> Reply[Any]:
 
 
 @post("/admin/communities/{name:str}")
-async def act_on_community(request: SiteRequest, name: str) -> Reply[Any]:
+async def act_on_community(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     stores, viewer, form = request.stores, await request.admin(), await request.read_form()
     found = await community_named(stores, viewer, name)
     try:

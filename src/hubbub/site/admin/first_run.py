@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath
 
 from hubbub.core.errors import NotFound, Problem
 from hubbub.features.access.viewer import VISITOR
@@ -24,7 +25,7 @@ async def _dead(request: SiteRequest) -> Reply[Any]:
 
 
 @get("/setup/{ticket:str}")
-async def admin_form(request: SiteRequest, ticket: str) -> Reply[Any]:
+async def admin_form(request: SiteRequest, ticket: FromPath[str]) -> Reply[Any]:
     try:
         await admins.check_setup_ticket(request.stores.db, ticket)
     except NotFound:
@@ -33,7 +34,7 @@ async def admin_form(request: SiteRequest, ticket: str) -> Reply[Any]:
 
 
 @post("/setup/{ticket:str}")
-async def create_admin(request: SiteRequest, ticket: str) -> Reply[Any]:
+async def create_admin(request: SiteRequest, ticket: FromPath[str]) -> Reply[Any]:
     form = await request.read_form()
     try:
         await request.limit("signup")

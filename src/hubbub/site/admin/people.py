@@ -3,6 +3,7 @@
 from typing import Any, get_args
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from hubbub.core.errors import Invalid, Problem
 from hubbub.features.access.viewer import Viewer
@@ -20,7 +21,10 @@ from hubbub.web.replies import Reply
 
 @get("/admin/members")
 async def member_list(
-    request: SiteRequest, group: Group = "active", q: str = "", after: str | None = None
+    request: SiteRequest,
+    group: FromQuery[Group] = "active",
+    q: FromQuery[str] = "",
+    after: FromQuery[str | None] = None,
 ) -> Reply[Any]:
     viewer = await request.admin()
     found, after = await members.list_members(request.stores, viewer, group, q, after)
@@ -56,14 +60,14 @@ async def _member_context(request: SiteRequest, name: str) -> dict[str, Any]:
 
 
 @get("/admin/members/{name:str}")
-async def member(request: SiteRequest, name: str) -> Reply[Any]:
+async def member(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     return await request.render(
         "admin/member.html", await request.admin(), **await _member_context(request, name)
     )
 
 
 @post("/admin/members/{name:str}")
-async def act_on_member(request: SiteRequest, name: str) -> Reply[Any]:
+async def act_on_member(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     stores, viewer, form = request.stores, await request.admin(), await request.read_form()
     context = await _member_context(request, name)
     try:
@@ -95,7 +99,7 @@ async def _invites_context(request: SiteRequest, viewer: Viewer, after: str | No
 
 
 @get("/admin/invites")
-async def invite_list(request: SiteRequest, after: str | None = None) -> Reply[Any]:
+async def invite_list(request: SiteRequest, after: FromQuery[str | None] = None) -> Reply[Any]:
     viewer = await request.admin()
     return await request.render(
         "admin/invites.html", viewer, **await _invites_context(request, viewer, after)
@@ -116,7 +120,7 @@ async def create_invite(request: SiteRequest) -> Reply[Any]:
 
 
 @post("/admin/invites/{code:str}/revoke")
-async def revoke_invite(request: SiteRequest, code: str) -> Reply[Any]:
+async def revoke_invite(request: SiteRequest, code: FromPath[str]) -> Reply[Any]:
     await admission.revoke_invite(request.stores, await request.admin(), code)
     return request.redirect("/admin/invites", notice="Revoked. Those who joined with it stay.")
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from hubbub.core.errors import Invalid, Problem
 from hubbub.features.siteadmin import configuration, overview
@@ -63,14 +64,14 @@ async def _page_context(request: SiteRequest, name: str) -> dict[str, Any]:
 
 
 @get(["/admin/pages", "/admin/pages/{name:str}"])
-async def page_form(request: SiteRequest, name: str = "terms") -> Reply[Any]:
+async def page_form(request: SiteRequest, name: FromQuery[str] = "terms") -> Reply[Any]:
     return await request.render(
         "admin/page.html", await request.admin(), **await _page_context(request, name)
     )
 
 
 @post("/admin/pages/{name:str}")
-async def save_page(request: SiteRequest, name: str) -> Reply[Any]:
+async def save_page(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     viewer, form = await request.admin(), await request.read_form()
     try:
         await configuration.edit_page(request.stores, viewer, name, form.text("body"))
@@ -82,7 +83,7 @@ async def save_page(request: SiteRequest, name: str) -> Reply[Any]:
 
 
 @get("/admin/log")
-async def log(request: SiteRequest, after: str | None = None) -> Reply[Any]:
+async def log(request: SiteRequest, after: FromQuery[str | None] = None) -> Reply[Any]:
     viewer = await request.admin()
     lines, after = await overview.read_log(request.stores, viewer, after)
     return await request.render(

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from hubbub.core.errors import Invalid, Problem
 from hubbub.features.access.viewer import Viewer
@@ -42,7 +43,7 @@ async def _context(request: SiteRequest, viewer: Viewer, after: str | None = Non
 
 
 @get("/admin/spam")
-async def spam(request: SiteRequest, after: str | None = None) -> Reply[Any]:
+async def spam(request: SiteRequest, after: FromQuery[str | None] = None) -> Reply[Any]:
     viewer = await request.admin()
     return await request.render("admin/spam.html", viewer, **await _context(request, viewer, after))
 
@@ -79,7 +80,7 @@ async def start(request: SiteRequest) -> Reply[Any]:
 
 
 @get("/admin/spam/sweeps/{id:str}")
-async def progress(request: SiteRequest, id: str) -> Reply[Any]:
+async def progress(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     viewer = await request.admin()
     sweep = await sweeps.read(request.stores, viewer, id)
     headers = _REFRESH if sweep.state in ("running", "undoing") else []
@@ -87,7 +88,7 @@ async def progress(request: SiteRequest, id: str) -> Reply[Any]:
 
 
 @post("/admin/spam/sweeps/{id:str}/undo")
-async def undo(request: SiteRequest, id: str) -> Reply[Any]:
+async def undo(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     await sweeps.undo(request.stores, await request.admin(), id)
     return request.redirect(f"/admin/spam/sweeps/{id}")
 

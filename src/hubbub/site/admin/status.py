@@ -4,6 +4,7 @@ from http import HTTPStatus
 from typing import Any, Literal, NamedTuple
 
 from litestar import get, post
+from litestar.params import FromQuery
 
 from hubbub.infra.events import dead_letters
 from hubbub.infra.logs import scrub
@@ -62,7 +63,9 @@ def _busiest(routes: dict[tuple[str, str], Route]) -> list[dict[str, object]]:
 
 
 @get("/admin/status")
-async def status(request: SiteRequest, span: Literal["hour", "day", "week"] = "hour") -> Reply[Any]:
+async def status(
+    request: SiteRequest, span: FromQuery[Literal["hour", "day", "week"]] = "hour"
+) -> Reply[Any]:
     viewer, db, shown = await request.admin(), request.stores.db, SPANS[span]
     history = await readings.history(db, shown.steps, shown.step_minutes)
     total = Traffic(*map(sum, zip(*history, strict=True)))

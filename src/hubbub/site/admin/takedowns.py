@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from hubbub.core.errors import Invalid
 from hubbub.features.access.viewer import Viewer
@@ -22,7 +23,9 @@ async def _context(
 
 
 @get("/admin/takedowns")
-async def request_list(request: SiteRequest, closed: bool = False, after: str | None = None) -> Reply[Any]:
+async def request_list(
+    request: SiteRequest, closed: FromQuery[bool] = False, after: FromQuery[str | None] = None
+) -> Reply[Any]:
     viewer = await request.admin()
     return await request.render(
         "admin/takedowns.html", viewer, **await _context(request, viewer, closed, after)
@@ -30,13 +33,13 @@ async def request_list(request: SiteRequest, closed: bool = False, after: str | 
 
 
 @post("/admin/takedowns/{id:str}/close")
-async def close(request: SiteRequest, id: str) -> Reply[Any]:
+async def close(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     await takedowns.close_request(request.stores, await request.admin(), id)
     return request.redirect("/admin/takedowns", notice="The request is closed.")
 
 
 @get("/admin/takedowns/purge")
-async def purge_form(request: SiteRequest, link: str = "") -> Reply[Any]:
+async def purge_form(request: SiteRequest, link: FromQuery[str] = "") -> Reply[Any]:
     viewer = await request.admin()
     try:
         thing = await takedowns.item_to_purge(request.stores, viewer, link)

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from hubbub.core.errors import NotFound
 from hubbub.features.cards import queries as cards
@@ -18,7 +19,7 @@ _RULINGS = {"count": True, "void": False, "reset": None}
 
 
 @get("/admin/votes")
-async def voters(request: SiteRequest, item: str = "") -> Reply[Any]:
+async def voters(request: SiteRequest, item: FromQuery[str] = "") -> Reply[Any]:
     viewer = await request.admin()
     if ids := _ITEM_ID.findall(item.lower()):
         return request.redirect(f"/admin/votes/{ids[-1]}")
@@ -39,7 +40,7 @@ async def clear(request: SiteRequest) -> Reply[Any]:
 
 
 @get("/admin/votes/{id:str}")
-async def votes(request: SiteRequest, id: str) -> Reply[Any]:
+async def votes(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     viewer, stores = await request.admin(), request.stores
     ref = await locate(stores.db, id)
     card = await cards.open_one(stores, viewer, ref, anew=True)
@@ -48,7 +49,7 @@ async def votes(request: SiteRequest, id: str) -> Reply[Any]:
 
 
 @post("/admin/votes/{id:str}")
-async def revise(request: SiteRequest, id: str) -> Reply[Any]:
+async def revise(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     viewer, form, stores = await request.admin(), await request.read_form(), request.stores
     ref, action = await locate(stores.db, id), form.text("action")
     if action == "recount":

@@ -4,6 +4,7 @@ import uuid
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from hubbub.features.access import gate
 from hubbub.features.access.queries import community_named, community_to_moderate
@@ -29,7 +30,9 @@ TEMPLATES = "/mod/{name:str}/flair"
 
 
 @get("/r/{name:str}/flair")
-async def by_flair(request: SiteRequest, name: str, text: str = "", after: str | None = None) -> Reply[Any]:
+async def by_flair(
+    request: SiteRequest, name: FromPath[str], text: FromQuery[str] = "", after: FromQuery[str | None] = None
+) -> Reply[Any]:
     frame, text = request.frame, text.strip()
 
     async def build(viewer: Viewer) -> Page:
@@ -57,12 +60,12 @@ async def by_flair(request: SiteRequest, name: str, text: str = "", after: str |
 
 
 @get(MINE)
-async def my_flair(request: SiteRequest, name: str) -> Reply[Any]:
+async def my_flair(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     return await show(request, _mine, name)
 
 
 @post(MINE)
-async def wear(request: SiteRequest, name: str) -> Reply[Any]:
+async def wear(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
         await flair.set_user_flair(request.stores, viewer, name, None, _choice_in(form))
         return Done("Saved. It shows on what you write here from now on.")
@@ -71,12 +74,12 @@ async def wear(request: SiteRequest, name: str) -> Reply[Any]:
 
 
 @get(TEMPLATES)
-async def templates(request: SiteRequest, name: str) -> Reply[Any]:
+async def templates(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     return await show(request, _templates, name)
 
 
 @post(TEMPLATES)
-async def change_templates(request: SiteRequest, name: str) -> Reply[Any]:
+async def change_templates(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     stores, path = request.stores, request.frame.path
 
     async def act(viewer: Viewer, form: Form) -> Done:

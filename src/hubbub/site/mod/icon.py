@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath
 
 from hubbub.core.errors import Invalid, Problem
 from hubbub.features.access import gate
@@ -15,14 +16,14 @@ from hubbub.web.replies import Reply
 
 
 @get("/mod/{name:str}/icon")
-async def icon(request: SiteRequest, name: str) -> Reply[Any]:
+async def icon(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     viewer = await request.member()
     community = await community_to_moderate(request.stores, viewer, name)
     return await request.render("mod/icon.html", viewer, community=community, limits=PICTURE_LIMITS)
 
 
 @post("/mod/{name:str}/icon", request_max_body_size=None)
-async def save_icon(request: SiteRequest, name: str) -> Reply[Any]:
+async def save_icon(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     viewer = await request.member()
     community = await community_to_moderate(request.stores, viewer, name)
     form, files, file_problem = await read_upload_form(request, viewer, most_files=1)

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from litestar import get, post
+from litestar.params import FromPath
 
 from hubbub.core.errors import NotFound
 from hubbub.features.access import gate
@@ -25,12 +26,12 @@ KEEP_FLAIR = "="
 
 
 @get(REPORT)
-async def report_form(request: SiteRequest, id: str) -> Reply[Any]:
+async def report_form(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     return await show(request, _report, id)
 
 
 @post(REPORT)
-async def send_report(request: SiteRequest, id: str) -> Reply[Any]:
+async def send_report(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
         new = reports.NewReport(form.text("reason"), form.number("rule"))
         await reports.report(request.stores, viewer, await locate(request.stores.db, id), new)
@@ -40,12 +41,12 @@ async def send_report(request: SiteRequest, id: str) -> Reply[Any]:
 
 
 @get(MODERATE)
-async def tools(request: SiteRequest, id: str) -> Reply[Any]:
+async def tools(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     return await show(request, _tools, id)
 
 
 @post(MODERATE)
-async def use_tools(request: SiteRequest, id: str) -> Reply[Any]:
+async def use_tools(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
         if form.text("do") != "mark":
             return await decide_as_asked(request, viewer, form)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from hubbub.features.access.queries import community_named
 from hubbub.features.access.viewer import Viewer
@@ -19,12 +20,12 @@ CONVERSATION = ["/r/{name:str}/modmail/{id:str}", "/mod/{name:str}/modmail/{id:s
 
 
 @get(WRITE)
-async def write_form(request: SiteRequest, name: str) -> Reply[Any]:
+async def write_form(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     return await show(request, _write, name)
 
 
 @post(WRITE)
-async def write(request: SiteRequest, name: str) -> Reply[Any]:
+async def write(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
         new = modmail.NewMail(form.text("subject"), form.text("body"))
         id_ = await modmail.write(request.stores, viewer, name, new, form.key)
@@ -34,12 +35,12 @@ async def write(request: SiteRequest, name: str) -> Reply[Any]:
 
 
 @get(CONVERSATION)
-async def conversation(request: SiteRequest, name: str, id: str) -> Reply[Any]:
+async def conversation(request: SiteRequest, name: FromPath[str], id: FromPath[str]) -> Reply[Any]:
     return await show(request, _conversation, name, id)
 
 
 @post(CONVERSATION)
-async def answer(request: SiteRequest, name: str, id: str) -> Reply[Any]:
+async def answer(request: SiteRequest, name: FromPath[str], id: FromPath[str]) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
         if (do := form.text("do")) in ("archive", "reopen"):
             await modmail.set_open(request.stores, viewer, name, id, do == "reopen")
@@ -51,7 +52,7 @@ async def answer(request: SiteRequest, name: str, id: str) -> Reply[Any]:
 
 
 @get(["/modmail", "/mod/{name:str}/modmail"])
-async def mailbox(request: SiteRequest, archived: bool = False) -> Reply[Any]:
+async def mailbox(request: SiteRequest, archived: FromQuery[bool] = False) -> Reply[Any]:
     return await show(request, _mailbox, request.path_params.get("name"), archived)
 
 

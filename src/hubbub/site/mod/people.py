@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from litestar import get, post
+from litestar.params import FromPath
 
 from hubbub.core.errors import Invalid, NotFound
 from hubbub.features.access.viewer import Viewer
@@ -26,12 +27,12 @@ PEOPLE_A_PAGE = 100
 
 
 @get(BANS)
-async def banned(request: SiteRequest, name: str) -> Reply[Any]:
+async def banned(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     return await show(request, _people, name, "banned")
 
 
 @post(BANS)
-async def change_ban(request: SiteRequest, name: str) -> Reply[Any]:
+async def change_ban(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
         user = await user_in(request, form)
         if form.text("do") == "drop":
@@ -44,12 +45,12 @@ async def change_ban(request: SiteRequest, name: str) -> Reply[Any]:
 
 
 @get(MUTES)
-async def muted(request: SiteRequest, name: str) -> Reply[Any]:
+async def muted(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     return await show(request, _people, name, "muted")
 
 
 @post(MUTES)
-async def change_mute(request: SiteRequest, name: str) -> Reply[Any]:
+async def change_mute(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
         user = await user_in(request, form)
         if form.text("do") == "drop":
@@ -62,12 +63,12 @@ async def change_mute(request: SiteRequest, name: str) -> Reply[Any]:
 
 
 @get(MEMBERS)
-async def members(request: SiteRequest, name: str) -> Reply[Any]:
+async def members(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     return await show(request, _people, name, "approved")
 
 
 @post(MEMBERS)
-async def change_member(request: SiteRequest, name: str) -> Reply[Any]:
+async def change_member(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
         user, do = await user_in(request, form), form.choice("do", Literal["add", "drop", "decline"])
         if do == "decline":
@@ -80,12 +81,12 @@ async def change_member(request: SiteRequest, name: str) -> Reply[Any]:
 
 
 @get(MODERATORS)
-async def moderators(request: SiteRequest, name: str) -> Reply[Any]:
+async def moderators(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     return await show(request, _people, name, "moderator")
 
 
 @post(MODERATORS)
-async def change_moderator(request: SiteRequest, name: str) -> Reply[Any]:
+async def change_moderator(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
         user, appointed = await user_in(request, form), form.text("do") != "drop"
         await staff.set_moderator(request.stores, viewer, name, user, appointed)
@@ -98,12 +99,12 @@ async def change_moderator(request: SiteRequest, name: str) -> Reply[Any]:
 
 
 @get(REQUEST)
-async def request_form(request: SiteRequest, name: str) -> Reply[Any]:
+async def request_form(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     return await show(request, _request, name)
 
 
 @post(REQUEST)
-async def send_request(request: SiteRequest, name: str) -> Reply[Any]:
+async def send_request(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
         await joining.ask(request.stores, viewer, name, form.text("message"))
         return Done("", request.frame.link(sent="1"))

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from litestar import get, post
+from litestar.params import FromPath
 
 from hubbub.core.errors import Conflict, Invalid
 from hubbub.features.access import gate
@@ -31,7 +32,7 @@ async def decide(request: SiteRequest) -> Reply[Any]:
 
 
 @get("/mod/{name:str}/log")
-async def mod_log(request: SiteRequest, name: str) -> Reply[Any]:
+async def mod_log(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     return await show(request, _log, name)
 
 

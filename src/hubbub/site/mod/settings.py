@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from hubbub.core.errors import Problem
 from hubbub.features.access.queries import community_to_moderate
@@ -24,12 +25,12 @@ AUTOMOD = "/mod/{name:str}/automod"
 
 
 @get(RULES)
-async def rules_form(request: SiteRequest, name: str) -> Reply[Any]:
+async def rules_form(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     return await show(request, _about, name, "mod/rules.html")
 
 
 @post(RULES)
-async def save_rules(request: SiteRequest, name: str) -> Reply[Any]:
+async def save_rules(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
         typed = [Rule(form.text(f"title{n}"), form.text(f"description{n}")) for n in range(limits.MAX_RULES)]
         await settings.set_rules(
@@ -41,12 +42,12 @@ async def save_rules(request: SiteRequest, name: str) -> Reply[Any]:
 
 
 @get(SETTINGS)
-async def settings_form(request: SiteRequest, name: str) -> Reply[Any]:
+async def settings_form(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     return await show(request, _about, name, "mod/settings.html")
 
 
 @post(SETTINGS)
-async def save_settings(request: SiteRequest, name: str) -> Reply[Any]:
+async def save_settings(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
         change = settings.SettingsChange(
             form.text("title"),
@@ -62,12 +63,14 @@ async def save_settings(request: SiteRequest, name: str) -> Reply[Any]:
 
 
 @get(AUTOMOD)
-async def automod_form(request: SiteRequest, name: str, version: int | None = None) -> Reply[Any]:
+async def automod_form(
+    request: SiteRequest, name: FromPath[str], version: FromQuery[int | None] = None
+) -> Reply[Any]:
     return await show(request, _automod, name, version)
 
 
 @post(AUTOMOD)
-async def save_automod(request: SiteRequest, name: str) -> Reply[Any]:
+async def save_automod(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
         saved = await editor.save_config(request.stores, viewer, name, form.text("yaml"))
         return Done(f"Saved, with {counted(saved.loaded, 'rule')} in force.", request.frame.path)
@@ -76,7 +79,7 @@ async def save_automod(request: SiteRequest, name: str) -> Reply[Any]:
 
 
 @post(f"{AUTOMOD}/try")
-async def try_automod(request: SiteRequest, name: str) -> Reply[Any]:
+async def try_automod(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     viewer, form = await request.member(), await request.read_form()
     template, context = await _automod(request, viewer, name, None)
     try:

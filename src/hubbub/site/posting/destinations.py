@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from litestar import get, post
+from litestar.params import FromQuery
 
 from hubbub.core.errors import Problem
 from hubbub.features.access import gate
@@ -23,7 +24,9 @@ _LIMITS = {"title": rules.MAX_TITLE, "description": rules.MAX_DESCRIPTION}
 
 
 @get("/submit")
-async def choose(request: SiteRequest, q: str = "", title: str = "", url: str = "") -> Reply[Any]:
+async def choose(
+    request: SiteRequest, q: FromQuery[str] = "", title: FromQuery[str] = "", url: FromQuery[str] = ""
+) -> Reply[Any]:
     """`title` and `url` are passed on to the form, so that a share button can fill it in."""
     viewer, stores = await request.member(), request.stores
     gate.enforce(gate.refusal_to_write(viewer))

@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath
 
 from hubbub.core.errors import Invalid, Problem
 from hubbub.features.access import gate
@@ -27,7 +28,7 @@ from hubbub.web.replies import Reply
 
 
 @post("/do/{id:str}/vote")
-async def cast_vote(request: SiteRequest, id: str) -> Reply[Any]:
+async def cast_vote(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     """The button that was pressed is named `up` or `down`. One that was already lit says `undo`."""
     viewer, form = await request.member(), await request.read_form()
     pressed = [name for name in ("up", "down") if name in form.typed]
@@ -39,7 +40,7 @@ async def cast_vote(request: SiteRequest, id: str) -> Reply[Any]:
 
 
 @get("/do/{id:str}")
-async def menu(request: SiteRequest, id: str) -> Reply[Any]:
+async def menu(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     viewer = await request.viewer()
     card = await _open(request, viewer, id)
     ref = card.thing.ref
@@ -57,7 +58,7 @@ async def menu(request: SiteRequest, id: str) -> Reply[Any]:
 
 
 @get("/do/{id:str}/reply")
-async def reply_form(request: SiteRequest, id: str) -> Reply[Any]:
+async def reply_form(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     viewer = await request.member()
     card = await _open(request, viewer, id)
     gate.enforce(gate.refusal_to_reply(viewer, card.thing, card.community, locked=card.thing.attrs.locked))
@@ -65,7 +66,7 @@ async def reply_form(request: SiteRequest, id: str) -> Reply[Any]:
 
 
 @post("/do/{id:str}/reply")
-async def reply(request: SiteRequest, id: str) -> Reply[Any]:
+async def reply(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     stores, viewer, form = request.stores, await request.member(), await request.read_form()
     try:
         parent = (await _open(request, viewer, id)).thing.ref
@@ -83,7 +84,7 @@ async def reply(request: SiteRequest, id: str) -> Reply[Any]:
 
 
 @get("/do/{id:str}/edit")
-async def edit_form(request: SiteRequest, id: str) -> Reply[Any]:
+async def edit_form(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     viewer = await request.member()
     card = await _open(request, viewer, id)
     gate.enforce(gate.refusal_to_edit(viewer, card.thing, card.community))
@@ -93,7 +94,7 @@ async def edit_form(request: SiteRequest, id: str) -> Reply[Any]:
 
 
 @post("/do/{id:str}/edit")
-async def edit(request: SiteRequest, id: str) -> Reply[Any]:
+async def edit(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     viewer, form = await request.member(), await request.read_form()
     try:
         await actions.edit(request.stores, viewer, await locate(request.stores.db, id), form.text("body"))
@@ -105,7 +106,7 @@ async def edit(request: SiteRequest, id: str) -> Reply[Any]:
 
 
 @get("/do/{id:str}/delete")
-async def delete_form(request: SiteRequest, id: str) -> Reply[Any]:
+async def delete_form(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     viewer = await request.member()
     card = await _open(request, viewer, id)
     gate.enforce(gate.refusal_to_delete(viewer, card.thing, card.community))
@@ -113,7 +114,7 @@ async def delete_form(request: SiteRequest, id: str) -> Reply[Any]:
 
 
 @post("/do/{id:str}/delete")
-async def delete(request: SiteRequest, id: str) -> Reply[Any]:
+async def delete(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     stores, viewer, form = request.stores, await request.member(), await request.read_form()
     ref = await locate(stores.db, id)
     await actions.delete(stores, viewer, ref)

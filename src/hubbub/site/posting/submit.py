@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 from msgspec import Struct
 
 from hubbub.core.errors import Conflict, Forbidden, Invalid, Problem
@@ -43,7 +44,9 @@ class _Repost(Struct):
 
 
 @get(_ADDRESSES)
-async def new_post(request: SiteRequest, name: str, title: str = "", url: str = "") -> Reply[Any]:
+async def new_post(
+    request: SiteRequest, name: FromPath[str], title: FromQuery[str] = "", url: FromQuery[str] = ""
+) -> Reply[Any]:
     viewer = await request.member()
     context = await _context(request, viewer, await _community(request, viewer, name))
     return await request.render(
@@ -52,7 +55,7 @@ async def new_post(request: SiteRequest, name: str, title: str = "", url: str = 
 
 
 @post(_ADDRESSES, request_max_body_size=None)
-async def send_post(request: SiteRequest, name: str) -> Reply[Any]:
+async def send_post(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     viewer, stores = await request.member(), request.stores
     community = await _community(request, viewer, name)
     sent = await read_upload_form(request, viewer, most_files=MAX_IMAGES)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from hubbub.core.errors import Problem
 from hubbub.features.siteadmin import takedowns
@@ -12,13 +13,15 @@ from hubbub.web.replies import Reply
 
 
 @get("/about/{name:str}")
-async def about(request: SiteRequest, name: str) -> Reply[Any]:
+async def about(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     page = await pages.load(request.stores.db, name)
     return await request.render("reading/about.html", await request.viewer(), **page._asdict())
 
 
 @get("/takedown")
-async def takedown_form(request: SiteRequest, link: str = "", sent: bool = False) -> Reply[Any]:
+async def takedown_form(
+    request: SiteRequest, link: FromQuery[str] = "", sent: FromQuery[bool] = False
+) -> Reply[Any]:
     return await request.render("reading/takedown.html", await request.viewer(), link=link, sent=sent)
 
 

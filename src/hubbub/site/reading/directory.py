@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from hubbub.core import markdown
 from hubbub.features.access import gate
@@ -19,7 +20,10 @@ SUMMARY_CHARACTERS = 200
 
 @get("/communities")
 async def directory(
-    request: SiteRequest, q: str = "", after: str | None = None, joined: bool = False
+    request: SiteRequest,
+    q: FromQuery[str] = "",
+    after: FromQuery[str | None] = None,
+    joined: FromQuery[bool] = False,
 ) -> Reply[Any]:
     stores = request.stores
     viewer = await (request.member() if joined else request.viewer())
@@ -43,13 +47,13 @@ async def directory(
 
 
 @post("/r/{name:str}/join")
-async def join(request: SiteRequest, name: str) -> Reply[Any]:
+async def join(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     await actions.join(request.stores, await request.member(), name)
     return request.redirect(request.back(default=f"/r/{name}/", anchor=f"join-{name}"))
 
 
 @post("/r/{name:str}/leave")
-async def leave(request: SiteRequest, name: str) -> Reply[Any]:
+async def leave(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     await actions.leave(request.stores, await request.member(), name)
     return request.redirect(request.back(default="/communities", anchor=f"join-{name}"))
 

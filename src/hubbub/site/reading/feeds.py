@@ -5,6 +5,7 @@ from html import escape
 from typing import Any
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from hubbub.core.errors import Problem
 from hubbub.features.access.viewer import Viewer
@@ -33,7 +34,7 @@ _WHY = '<span class="hint"><span class="unseen">Why you see this: </span>{}</spa
 
 
 @get("/following")
-async def following_feed(request: SiteRequest, after: str | None = None) -> Reply[Any]:
+async def following_feed(request: SiteRequest, after: FromQuery[str | None] = None) -> Reply[Any]:
     frame = request.frame
 
     async def build(viewer: Viewer) -> Page:
@@ -56,7 +57,7 @@ async def following_feed(request: SiteRequest, after: str | None = None) -> Repl
 
 
 @get("/best")
-async def best_feed(request: SiteRequest, after: str | None = None) -> Reply[Any]:
+async def best_feed(request: SiteRequest, after: FromQuery[str | None] = None) -> Reply[Any]:
     frame = request.frame
 
     async def build(viewer: Viewer) -> Page:
@@ -79,7 +80,7 @@ async def best_feed(request: SiteRequest, after: str | None = None) -> Reply[Any
 
 
 @post("/do/{id:str}/click")
-async def click(request: SiteRequest, id: str) -> Reply[Any]:
+async def click(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     await signals.click(request.stores, await request.member(), post_id_of(id))
     return Reply(204, [PRIVATE])
 
@@ -102,7 +103,11 @@ async def several_communities(
 
 @get(["/f/{name:str}", "/f/{name:str}/{sort:str}"])
 async def custom_feed(
-    request: SiteRequest, name: str, sort: str = "hot", t: Window = "all", after: str | None = None
+    request: SiteRequest,
+    name: FromPath[str],
+    sort: FromQuery[str] = "hot",
+    t: FromQuery[Window] = "all",
+    after: FromQuery[str | None] = None,
 ) -> Reply[Any]:
     frame, sorting = request.frame, sorting_of(sort, t)
 
@@ -116,7 +121,9 @@ async def custom_feed(
 
 
 @get("/settings/feeds")
-async def feed_settings(request: SiteRequest, name: str = "", communities: str = "") -> Reply[Any]:
+async def feed_settings(
+    request: SiteRequest, name: FromQuery[str] = "", communities: FromQuery[str] = ""
+) -> Reply[Any]:
     viewer = await request.member()
     return await request.render(
         "account/feeds.html", viewer, name=name, communities=communities, **await _feeds(request, viewer)
@@ -137,7 +144,7 @@ async def save_feed(request: SiteRequest) -> Reply[Any]:
 
 
 @post("/settings/feeds/{name:str}/delete")
-async def delete_feed(request: SiteRequest, name: str) -> Reply[Any]:
+async def delete_feed(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     await custom_feeds.remove(request.stores, await request.member(), name)
     return request.redirect("/settings/feeds", notice="The feed is deleted.")
 

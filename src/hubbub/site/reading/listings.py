@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from litestar import get
+from litestar.params import FromPath, FromQuery
 
 from hubbub.core import markdown
 from hubbub.features.access import gate
@@ -60,7 +61,7 @@ class _Largest:
 
 
 @get("/")
-async def front_page(request: SiteRequest, after: str | None = None) -> Reply[Any]:
+async def front_page(request: SiteRequest, after: FromQuery[str | None] = None) -> Reply[Any]:
     frame, stores = request.frame, request.stores
 
     async def build(viewer: Viewer) -> Page:
@@ -82,7 +83,10 @@ async def front_page(request: SiteRequest, after: str | None = None) -> Reply[An
 
 @get("/home/{sort:str}")
 async def joined_posts(
-    request: SiteRequest, sort: str, t: Window = "all", after: str | None = None
+    request: SiteRequest,
+    sort: FromPath[str],
+    t: FromQuery[Window] = "all",
+    after: FromQuery[str | None] = None,
 ) -> Reply[Any]:
     """The front page in its other sorts, over the communities that the member joined last."""
     frame, stores, sorting = request.frame, request.stores, sorting_of(sort, t)
@@ -105,7 +109,10 @@ async def joined_posts(
 
 @get(["/r/all", "/r/all/{sort:str}"])
 async def everything(
-    request: SiteRequest, sort: str = "hot", t: Window = "all", after: str | None = None
+    request: SiteRequest,
+    sort: FromQuery[str] = "hot",
+    t: FromQuery[Window] = "all",
+    after: FromQuery[str | None] = None,
 ) -> Reply[Any]:
     frame, stores, sorting = request.frame, request.stores, sorting_of(sort, t)
 
@@ -126,7 +133,11 @@ async def everything(
 
 @get(["/r/{name:str}", "/r/{name:str}/{sort:str}"])
 async def community_posts(
-    request: SiteRequest, name: str, sort: str = "hot", t: Window = "all", after: str | None = None
+    request: SiteRequest,
+    name: FromPath[str],
+    sort: FromQuery[str] = "hot",
+    t: FromQuery[Window] = "all",
+    after: FromQuery[str | None] = None,
 ) -> Reply[Any]:
     frame, stores, sorting = request.frame, request.stores, sorting_of(sort, t)
     if "+" in name:
@@ -157,7 +168,11 @@ async def community_posts(
 
 @get(["/domain/{host:str}", "/domain/{host:str}/{sort:str}"])
 async def domain_posts(
-    request: SiteRequest, host: str, sort: str = "hot", t: Window = "all", after: str | None = None
+    request: SiteRequest,
+    host: FromPath[str],
+    sort: FromQuery[str] = "hot",
+    t: FromQuery[Window] = "all",
+    after: FromQuery[str | None] = None,
 ) -> Reply[Any]:
     frame, stores, sorting, owner = request.frame, request.stores, sorting_of(sort, t), owners.of_domain(host)
     path = f"/domain/{owner.key}/"

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from typing import Any, cast
 
 from litestar import get
+from litestar.params import FromPath
 from litestar.types import Receive, Scope, Send
 
 from hubbub.core.errors import NotFound
@@ -63,7 +64,7 @@ def _thumbnails(_: Stores) -> Lru[str, bytes]:
 
 
 @get("/media/{name:str}/{size:str}", request_class=MediaRequest)
-async def media_file(request: MediaRequest, name: str, size: str) -> Reply[Any]:
+async def media_file(request: MediaRequest, name: FromPath[str], size: FromPath[str]) -> Reply[Any]:
     stores, asked = request.stores, dict(request.scope["headers"])
     if size not in SIZES:
         raise NotFound("file")

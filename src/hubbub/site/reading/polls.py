@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import get
+from litestar.params import FromPath, FromQuery
 
 from hubbub.features.access.queries import community_named
 from hubbub.features.access.viewer import Viewer
@@ -32,7 +33,7 @@ def _comment_count(card: Card[Post], marks: int) -> bytes:
 
 
 @get(["/poll/all", "/poll/r/{name:str}"])
-async def newest_posts(request: SiteRequest, name: str | None = None) -> Reply[Any]:
+async def newest_posts(request: SiteRequest, name: FromQuery[str | None] = None) -> Reply[Any]:
     stores = request.stores
 
     async def build(viewer: Viewer) -> Page:
@@ -64,7 +65,7 @@ async def newest_joined(request: SiteRequest) -> Reply[Any]:
 
 
 @get("/poll/post/{id:str}")
-async def comment_count(request: SiteRequest, id: str) -> Reply[Any]:
+async def comment_count(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     stores, post_id = request.stores, post_id_of(id)
 
     async def build(viewer: Viewer) -> Page:

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from litestar import get
+from litestar.params import FromPath, FromQuery
 
 from hubbub.core.errors import NotFound
 from hubbub.features.access import gate
@@ -27,14 +28,22 @@ _SORTS: tuple[Sort, ...] = ("new", "hot", "top", "controversial")
 
 @get("/u/{name:str}")
 async def posts(
-    request: SiteRequest, name: str, sort: str = "new", t: Window = "all", after: str | None = None
+    request: SiteRequest,
+    name: FromPath[str],
+    sort: FromQuery[str] = "new",
+    t: FromQuery[Window] = "all",
+    after: FromQuery[str | None] = None,
 ) -> Reply[Any]:
     return await _profile(request, name, "author", sorting_of(sort, t), after)
 
 
 @get("/u/{name:str}/comments")
 async def comments(
-    request: SiteRequest, name: str, sort: str = "new", t: Window = "all", after: str | None = None
+    request: SiteRequest,
+    name: FromPath[str],
+    sort: FromQuery[str] = "new",
+    t: FromQuery[Window] = "all",
+    after: FromQuery[str | None] = None,
 ) -> Reply[Any]:
     return await _profile(request, name, "commenter", sorting_of(sort, t), after)
 

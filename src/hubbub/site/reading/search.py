@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Annotated, Any
 
 from litestar import get
-from litestar.params import QueryParameter
+from litestar.params import FromQuery, QueryParameter
 from minijinja import safe
 
 from hubbub.core.errors import Invalid, NotFound
@@ -29,14 +29,14 @@ from hubbub.web.replies import Reply
 @get("/search")
 async def search(
     request: SiteRequest,
-    q: str = "",
+    q: FromQuery[str] = "",
     kind: Annotated[Kind, QueryParameter(name="type")] = "posts",
-    sort: Sort = "relevance",
-    community: str = "",
-    author: str = "",
-    t: Window = "all",
-    before: str = "",
-    after: str | None = None,
+    sort: FromQuery[Sort] = "relevance",
+    community: FromQuery[str] = "",
+    author: FromQuery[str] = "",
+    t: FromQuery[Window] = "all",
+    before: FromQuery[str] = "",
+    after: FromQuery[str | None] = None,
 ) -> Reply[Any]:
     frame = request.frame
     controls: dict[str, Any] = {

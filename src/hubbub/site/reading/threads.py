@@ -3,7 +3,7 @@
 from typing import Annotated, Any, get_args
 
 from litestar import get
-from litestar.params import Parameter
+from litestar.params import FromPath, FromQuery, QueryParameter
 
 from hubbub.core.errors import NotFound
 from hubbub.core.ids import format_id, parse_id
@@ -38,11 +38,11 @@ _THREADS = ("/r/{name:str}/comments/{id:str}", "/u/{name:str}/comments/{id:str}"
 @get([*_THREADS, *(path + "/{comment:str}" for path in _THREADS)])
 async def thread(
     request: SiteRequest,
-    id: str,
-    comment: str | None = None,
-    sort: CommentSort | None = None,
-    context: Annotated[int, Parameter(ge=0, le=MAX_CONTEXT)] = 0,
-    after: str | None = None,
+    id: FromPath[str],
+    comment: FromQuery[str | None] = None,
+    sort: FromQuery[CommentSort | None] = None,
+    context: Annotated[int, QueryParameter(ge=0, le=MAX_CONTEXT)] = 0,
+    after: FromQuery[str | None] = None,
 ) -> Reply[Any]:
     """The id alone finds the post. With `after`, the page goes on from one of the thread's cuts."""
     frame, stores, post_id = request.frame, request.stores, post_id_of(id)
@@ -97,7 +97,7 @@ async def thread(
 
 
 @get("/go/{id:str}")
-async def short_link(request: SiteRequest, id: str) -> Reply[Any]:
+async def short_link(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     stores = request.stores
     card = await cards.open_one(stores, await request.viewer(), await locate(stores.db, id))
     return request.redirect(in_context(card.permalink, card.thing.ref.public_id))

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 
 from litestar import get
-from litestar.params import Parameter
+from litestar.params import QueryParameter
 
 from hubbub.features.search import public
 from hubbub.features.search.public import Address
@@ -15,7 +15,7 @@ from hubbub.site.syndication import documents
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply
 
-Tick = Annotated[int, Parameter(ge=0, le=public.LAST_TICK)]
+Tick = Annotated[int, QueryParameter(ge=0, le=public.LAST_TICK)]
 
 _XML = documents.surface(b"application/xml; charset=utf-8")
 _NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Literal
 
 from litestar import get
+from litestar.params import FromPath, FromQuery
 
 from hubbub.core import markdown
 from hubbub.core.errors import NotFound
@@ -34,7 +35,9 @@ _RSS = documents.surface(b"application/rss+xml; charset=utf-8")
 
 
 @get(["/.rss", "/r/all/.rss", "/r/all/{sort:str}/.rss"])
-async def of_everything(request: SiteRequest, sort: str = "new", t: Window = "all") -> Reply[Any]:
+async def of_everything(
+    request: SiteRequest, sort: FromQuery[str] = "new", t: FromQuery[Window] = "all"
+) -> Reply[Any]:
     stores, order = request.stores, sorting_of(sort, t).order
 
     async def read() -> Channel:
@@ -45,7 +48,9 @@ async def of_everything(request: SiteRequest, sort: str = "new", t: Window = "al
 
 
 @get(["/r/{name:str}/.rss", "/r/{name:str}/{sort:str}/.rss"])
-async def of_community(request: SiteRequest, name: str, sort: str = "new", t: Window = "all") -> Reply[Any]:
+async def of_community(
+    request: SiteRequest, name: FromPath[str], sort: FromQuery[str] = "new", t: FromQuery[Window] = "all"
+) -> Reply[Any]:
     stores, order = request.stores, sorting_of(sort, t).order
 
     async def read() -> Channel:
@@ -58,17 +63,21 @@ async def of_community(request: SiteRequest, name: str, sort: str = "new", t: Wi
 
 
 @get("/u/{name:str}/.rss")
-async def of_author(request: SiteRequest, name: str, sort: str = "new", t: Window = "all") -> Reply[Any]:
+async def of_author(
+    request: SiteRequest, name: FromPath[str], sort: FromQuery[str] = "new", t: FromQuery[Window] = "all"
+) -> Reply[Any]:
     return await _of_account(request, name, "author", sorting_of(sort, t).order)
 
 
 @get("/u/{name:str}/comments/.rss")
-async def of_commenter(request: SiteRequest, name: str, sort: str = "new", t: Window = "all") -> Reply[Any]:
+async def of_commenter(
+    request: SiteRequest, name: FromPath[str], sort: FromQuery[str] = "new", t: FromQuery[Window] = "all"
+) -> Reply[Any]:
     return await _of_account(request, name, "commenter", sorting_of(sort, t).order)
 
 
 @get(["/r/{name:str}/comments/{id:str}/.rss", "/u/{name:str}/comments/{id:str}/.rss"])
-async def of_thread(request: SiteRequest, id: str) -> Reply[Any]:
+async def of_thread(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     stores, post_id = request.stores, post_id_of(id)
 
     async def read() -> Channel:
