@@ -2,12 +2,12 @@
 
 import re
 
-from hubbub.api.openapi import completed, operations
+from hubbub.api.openapi import operations
 
 
 def test_the_document_is_whole_and_describes_real_errors(site):
     visitor = site.visitor()
-    document = completed(visitor.read("/openapi.json"))
+    document = visitor.read("/openapi.json")
     for section, name in re.findall(r"#/components/(\w+)/([^']+)", str(document)):
         assert name in document["components"][section]
     calls = operations(document)

@@ -6,10 +6,10 @@ from typing import Any
 
 from litestar import Litestar, Router
 from litestar.openapi import OpenAPIConfig
-from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
 from litestar.types import Scope
 
+from hubbub.api.openapi import CompletedJson
 from hubbub.api.requests import ApiRequest, problem_reply
 from hubbub.infra.metrics.reporter import reporting
 from hubbub.infra.settings import Settings
@@ -87,7 +87,7 @@ def create_app() -> Front:
             version="1",
             # Litestar answers for every address below this path, so it cannot be the root.
             path="/openapi.json",
-            render_plugins=[JsonRenderPlugin(path="/")],
+            render_plugins=[CompletedJson(path=["/", "/openapi.json"])],
             use_handler_docstrings=True,
             components=Components(security_schemes={"token": SecurityScheme(type="http", scheme="bearer")}),
             security=[{"token": []}, {}],
