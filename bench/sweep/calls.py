@@ -20,7 +20,9 @@ AUTOMOD = {"yaml": "title: [watches]\naction: filter"}
 
 _NEXT_LINK = re.compile(r'rel="?next"? href="?([^" >]+)')
 _UNDOING = [("/join", "/leave")]
-_UNDOING += [(f"/{verb}", f"/un{verb}") for verb in ("hide", "save", "mute", "block", "follow")]
+_UNDOING += [
+    (f"/{verb}", f"/un{verb}") for verb in ("hide", "save", "mute", "block", "follow", "marknsfw", "spoiler")
+]
 
 
 def message_for(scene: Scene, case: Case) -> Message:
@@ -74,7 +76,11 @@ def _opposite(route: Route) -> Route | None:
         for this, that in (pair, pair[::-1]):
             if route.address.endswith(this):
                 wanted.add(("POST", route.address.removesuffix(this) + that))
-    return next((line for line in LINES if line[:2] in wanted and "last" not in line.notes), None)
+    return next((line for line in LINES if line[:2] in wanted and _is_like(line, route)), None)
+
+
+def _is_like(line: Route, route: Route) -> bool:
+    return "last" not in line.notes and ("reddit" in line.notes) == ("reddit" in route.notes)
 
 
 def _deep(scene: Scene, first: Message) -> Message:

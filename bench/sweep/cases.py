@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from litestar import Litestar
 
 from hubbub.runtime.webapp import REDDIT_API
-from tests.visibility.table import ROUTES, Route, shape_of
+from tests.visibility.table import REDDIT_ROUTES, ROUTES, Route, shape_of
 
 NOTES = {
     "also": "It adds to the route's other lines.",
@@ -53,7 +53,7 @@ class Case(NamedTuple):
         body = f" {self.route.body}" if len(_BODIES[str(self.route)]) > 1 else ""
         marks = {"deep": "page 40", "last": "once"}
         how = ", ".join([self.view, *(mark for note, mark in marks.items() if note in self.route.notes)])
-        return f"{'Reddit ' * ('reddit' in self.route.notes)}{str(self.route).replace('{=', '{')}{body.rstrip()} ({how})"
+        return f"{str(self.route).replace('{=', '{')}{body.rstrip()} ({how})"
 
     @property
     def spends(self) -> bool:
@@ -99,14 +99,14 @@ def _own_lines() -> list[Route]:
 def _lines() -> list[Route]:
     own = _own_lines()
     replaced = {_shape(route) for route in own if "also" not in route.notes}
-    kept = [route for route in ROUTES if _shape(route) not in replaced]
+    kept = [route for route in ROUTES + REDDIT_ROUTES if _shape(route) not in replaced]
     for theirs, ours in _ITS_OWN.items():
         kept = [route._replace(address=route.address.replace(theirs, ours)) for route in kept]
     return kept + own
 
 
 LINES = _lines()
-_BODIES = {str(route): {other.body for other in LINES if other[:2] == route[:2]} for route in LINES}
+_BODIES = {str(route): {other.body for other in LINES if str(other) == str(route)} for route in LINES}
 
 
 def served_by(app: Litestar) -> list[Served]:
