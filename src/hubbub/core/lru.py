@@ -2,14 +2,20 @@
 
 from collections import OrderedDict
 from collections.abc import Hashable
-from typing import Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
+# An entry that stands between those used before the last `drop_idle` and those used since.
+_MARK: Any = object()
+
 
 class Lru(Generic[K, V]):
     """Drops what was used longest ago. The newest entry always stays, even if it alone is over budget."""
+
+    # How much of its budget each cache in this process may use. A small machine lowers it.
+    share: ClassVar[float] = 1.0
 
     def __init__(self, budget: int) -> None:
         self._budget = budget
@@ -27,9 +33,15 @@ class Lru(Generic[K, V]):
         self.discard(key)
         self._entries[key] = (value, size)
         self.size += size
-        while self.size > self._budget and len(self._entries) > 1:
+        while self.size > self._budget * Lru.share and len(self._entries) > 1:
             self.size -= self._entries.popitem(last=False)[1][1]
 
     def discard(self, key: K) -> None:
         if (entry := self._entries.pop(key, None)) is not None:
             self.size -= entry[1]
+
+    async def drop_idle(self) -> None:
+        """For a timer: drops what has not been used since the call before."""
+        while _MARK in self._entries:
+            self.size -= self._entries.popitem(last=False)[1][1]
+        self._entries[_MARK] = (_MARK, 0)

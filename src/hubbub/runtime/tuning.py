@@ -6,6 +6,9 @@ import os
 import sys
 from contextlib import suppress
 
+from hubbub.core.lru import Lru
+from hubbub.runtime import machine
+
 # Requests and events make many short-lived objects and few cycles, so collecting less often saves time at no risk.
 GC_THRESHOLDS = (20_000, 20, 50)
 
@@ -18,6 +21,15 @@ def import_lean_logging() -> None:
             importlib.import_module("structlog")
         finally:
             del sys.modules["rich"]
+
+
+# The budgets of one web process's caches, added up. PostgreSQL and its files need most of the memory.
+CACHES_MIB = 750
+MEMORY_FOR_CACHES = 0.25
+
+
+def fit_caches(processes: int) -> None:
+    Lru.share = min(MEMORY_FOR_CACHES * machine.memory_mib() / processes / CACHES_MIB, 1.0)
 
 
 def collect_seldom() -> None:

@@ -29,10 +29,11 @@ DRAIN_SECONDS = 20
 _LOGGING: dict[str, Any] = {"handlers": {}, "loggers": {"_granian": {"propagate": True}}}
 
 
-def _load_app(parent: int, made: Front | None) -> Front:
+def _load_app(parent: int, workers: int, made: Front | None) -> Front:
     """Runs in each web process."""
     die_with(parent)
     tuning.take_turns()
+    tuning.fit_caches(workers)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, signal.SIG_DFL)  # The parent's handlers would swallow a stop during start-up.
     logs.configure("web", Settings.from_env().log_level)
@@ -71,4 +72,4 @@ def run(address: Address, workers: int) -> None:
         log_level=LogLevels.warning,
         log_dictconfig=_LOGGING,
     )
-    server.serve(target_loader=partial(_load_app, os.getpid(), _app_to_share()), wrap_loader=False)
+    server.serve(target_loader=partial(_load_app, os.getpid(), workers, _app_to_share()), wrap_loader=False)

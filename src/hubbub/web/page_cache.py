@@ -11,7 +11,7 @@ from hubbub.core.errors import Forbidden, NotFound, Unauthorized, Unavailable
 from hubbub.core.lru import Lru
 from hubbub.features.access.overlay import NO_SCOPE, marks_of
 from hubbub.features.access.viewer import VISITOR, Viewer
-from hubbub.features.cards.loader import TRUST_SECONDS
+from hubbub.features.cards.loader import IDLE_SECONDS, TRUST_SECONDS
 from hubbub.features.threads.index import ThreadIndex
 from hubbub.infra.batching import SingleFlight
 from hubbub.infra.metrics import Tally
@@ -57,6 +57,7 @@ class PageCache:
         self._stores = stores
         self._flights: SingleFlight[Key, SharedBody] = SingleFlight()
         self.addresses: Lru[Key, Address] = Lru(CACHE_BYTES)
+        stores.every(IDLE_SECONDS, self.addresses.drop_idle)
         self._tally = stores.part(Tally)
         self._threads = stores.part(ThreadIndex)
 

@@ -22,6 +22,8 @@ from hubbub.infra.stores import Stores
 # How long state and access are trusted, from the moment their read began.
 TRUST_SECONDS = 2.0
 CACHE_BYTES = 160 << 20
+# Most cards are read once. Without this, they would fill the budget on any site, given time.
+IDLE_SECONDS = 60
 # A card's objects and usual renderings, apart from its text, which it holds as source, as HTML and rendered.
 CARD_BYTES = 2500
 TEXT_COPIES = 3
@@ -40,6 +42,7 @@ class CardLoader:
     def __init__(self, stores: Stores) -> None:
         self._db = stores.db
         self._cache: Lru[int, _Kept] = Lru(CACHE_BYTES)
+        stores.every(IDLE_SECONDS, self._cache.drop_idle)
         self._communities: Lru[int, Community] = Lru(KEPT_COMMUNITIES)
         self._read: Batcher[Refs, Cards] = Batcher(self._read_batch)
 

@@ -16,6 +16,7 @@ from hubbub.infra.stores import Stores
 from hubbub.infra.valkey import ValkeyDown
 
 CACHE_BYTES = 192 << 20
+IDLE_SECONDS = 3600
 TREE_BYTES = 1500
 NODE_BYTES = 330
 # No tree counts for more of the cache than this. One that outweighed it all would push out every other, and be
@@ -43,6 +44,7 @@ class ThreadIndex:
     def __init__(self, stores: Stores) -> None:
         self._stores = stores
         self._kept: Lru[int, _Kept] = Lru(CACHE_BYTES)
+        stores.every(IDLE_SECONDS, self._kept.drop_idle)
         self._flights: SingleFlight[int, Tree] = SingleFlight()
         self._throttle = Throttle(REBUILDS_AT_ONCE, REBUILD_PATIENCE_SECONDS)
 

@@ -1,0 +1,34 @@
+"""The cache that is bounded in bytes, against a plain list."""
+
+import random
+
+import pytest
+
+from hubbub.core.lru import Lru
+
+
+@pytest.mark.parametrize("share", [1.0, 0.3])
+async def test_it_keeps_what_was_used_last_within_its_budget_and_drops_what_lay_idle(monkeypatch, share):
+    monkeypatch.setattr(Lru, "share", share)
+    rng, cache = random.Random(1), Lru(100)
+    sizes, used = {}, None  # Oldest first; and the keys used since the last sweep, if there was one.
+    for _ in range(5000):
+        key, draw = rng.randrange(30), rng.random()
+        if draw < 0.04:
+            await cache.drop_idle()
+            sizes = {each: size for each, size in sizes.items() if used is None or each in used}
+            used = set()
+            continue
+        if draw < 0.5:
+            assert cache.get(key) == sizes.get(key)
+            if key in sizes:
+                sizes[key] = sizes.pop(key)
+        else:
+            sizes.pop(key, None)
+            sizes[key] = rng.randrange(1, 40)
+            cache.put(key, sizes[key], sizes[key])
+            while sum(sizes.values()) > 100 * share and len(sizes) > 1:
+                del sizes[next(iter(sizes))]
+        if used is not None:
+            used.add(key)
+        assert cache.size == sum(sizes.values())
