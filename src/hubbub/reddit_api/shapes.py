@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hubbub.core.ids import to_base36
 from hubbub.features.access.overlay import SAVED, Scope, marks_of, vote_in
@@ -122,6 +123,14 @@ class Setting(Struct):
             fields = self._in_thread(thing) | self._link_of(card) | {"replies": ""}
         return b",%s}" % encode(fields | self._for_moderators(thing) | more)[1:]
 
+    def shared_ending(self, card: Card[Thing]) -> Part:
+        """For a page that members may share, some of whom have blocked the author of a comment's post."""
+        usual, post = self.ending(card), self.posts.get(card.thing.post_id)
+        if isinstance(card.thing, Post) or post is None or post.author is None:
+            return usual
+        author_id = post.author.id
+        return lambda viewer: replace(self, viewer=viewer).ending(card) if viewer.blocks(author_id) else usual
+
     def in_tree(self, comment: Comment, depth: int) -> bytes:
         """Left open for the value of `replies`."""
         fields = self._in_thread(comment) | self._for_moderators(comment)
@@ -143,8 +152,11 @@ class Setting(Struct):
     def _link_of(self, card: Card[Thing]) -> Fields:
         post: Card[Any] | None = self.posts.get(card.thing.post_id)
         address = self.origin + names.permalink(names.subreddit_of(card.community), Ref(card.thing.post_id))
+        label = "[removed]"
+        if post and post.author and self.viewer.blocks(post.author.id):
+            post, label = None, "[hidden]"
         return {
-            "link_title": post.thing.title if post else "[removed]",
+            "link_title": post.thing.title if post else label,
             "link_author": post.author.name if post and post.author else GONE,
             "link_permalink": address,
             "link_url": self._url_of(post) if post else address,
@@ -189,7 +201,7 @@ async def listing_page(
     setting = await setting_for(stores, viewer, origin, found.cards, withheld)
     parts: list[Part] = [LISTING_START]
     for number, card in enumerate(found.cards, 1):
-        parts += (card, setting.ending(card) + (b"," if number < len(found.cards) else b""))
+        parts += (card, setting.shared_ending(card), b"," if number < len(found.cards) else b"")
     return Page([*parts, listing_end(len(found.cards), found.after)], render, withheld, community)
 
 
