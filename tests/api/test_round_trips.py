@@ -95,7 +95,7 @@ async def test_round_trips(world, counts, size):
     await world.work()
     await world.db.execute("UPDATE accounts SET uncached_until = '-infinity'")
     token = await tokens.open_session(world.db, reader.id)
-    login = {"Authorization": f"Bearer {token}", "Cookie": f"{LOGIN_COOKIE}={token}"}
+    bearer = {"Authorization": f"Bearer {token}"}
     app, post = create_app(), refs[0].public_id
     app.app.state["stores"] = world.stores
     found = {}
@@ -121,6 +121,8 @@ async def test_round_trips(world, counts, size):
             "comment": ("POST", f"/v1/posts/{post}/comments?", {"body": "Hello"}),
             "new post": ("POST", f"/v1/communities/{community.name}/posts?", {"kind": "text", "title": "Hi"}),
         }.items():
+            # With a cookie, Reddit's addresses are pages.
+            login = bearer if name.startswith("reddit") else bearer | {"Cookie": f"{LOGIN_COOKIE}={token}"}
             for attempt in ("first", "second", "third"):
                 counts[:] = 0, 0
                 response = await client.request(method, path + attempt, json=body, headers=login)
