@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterable
 
 from hubbub.core.attrs import AttrsReader, to_json
-from hubbub.core.errors import Conflict, NotFound
+from hubbub.core.errors import NotFound
 from hubbub.core.ids import time_of
 from hubbub.features.accounts.models import Account, AccountAttrs, AccountState, Karma
+from hubbub.features.accounts.names import reserve
 from hubbub.features.accounts.rules import name_key
 from hubbub.infra.postgres import Connection, Sql, columns
 
@@ -47,13 +48,7 @@ async def by_name(sql: Sql, name: str) -> Account:
 async def insert(
     conn: Connection, account_id: int, name: str, password_hash: str | None, state: AccountState = "active"
 ) -> None:
-    reserved = await conn.fetchval(
-        "INSERT INTO account_names (name, account_id) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING true",
-        name_key(name),
-        account_id,
-    )
-    if not reserved:
-        raise Conflict(f"The username {name} is taken.", field="username")
+    await reserve(conn, "account", name, account_id)
     await conn.execute(
         "INSERT INTO accounts (id, name, password_hash, state, created_at) VALUES ($1, $2, $3, $4, $5)",
         account_id,

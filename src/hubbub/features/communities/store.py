@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from hubbub.core.attrs import AttrsReader, to_json
-from hubbub.core.errors import Conflict
 from hubbub.core.ids import time_of
 from hubbub.features.accounts import store as accounts
+from hubbub.features.accounts.names import reserve
 from hubbub.features.accounts.rules import name_key
 from hubbub.features.communities.models import Community, CommunityAttrs, CommunityType
 from hubbub.infra import cdn
@@ -64,13 +64,7 @@ async def largest(sql: Sql, *, below: tuple[int, int], words: str, limit: int) -
 async def insert(
     conn: Connection, community_id: int, name: str, kind: CommunityType, **attrs: object
 ) -> None:
-    reserved = await conn.fetchval(
-        "INSERT INTO community_names (name, community_id) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING true",
-        name_key(name),
-        community_id,
-    )
-    if not reserved:
-        raise Conflict(f"The name {name} is taken.", field="name")
+    await reserve(conn, "community", name, community_id)
     await conn.execute(
         "INSERT INTO communities (id, name, type, created_at, attrs) VALUES ($1, $2, $3, $4, $5)",
         community_id,
