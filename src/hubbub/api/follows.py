@@ -55,7 +55,7 @@ async def unfollow(request: ApiRequest, name: FromPath[str]) -> None:
 @get("/v1/users/{name:str}/follows", summary="An account's follow counts, and whether you follow it")
 async def summary(request: ApiRequest, name: FromPath[str]) -> Reply[Follows]:
     viewer, account = await request.viewer(), await accounts.by_name(request.stores.db, name)
-    counts = (await follows.counts_of(request.stores.db, [account.id]))[account.id]
+    counts = await follows.counts_of_one(request.stores.db, account.id)
     return request.reply(Follows(*counts, account.attrs.private, following.relation_to(viewer, account.id)))
 
 
@@ -108,7 +108,7 @@ async def _list(
     stores = request.stores
     viewer, account = await request.viewer(), await accounts.by_name(stores.db, name)
     found = await following.people(stores, viewer, account, side, limit=limit, after=after)
-    counts = (await follows.counts_of(stores.db, [account.id]))[account.id]
+    counts = await follows.counts_of_one(stores.db, account.id)
     return request.reply(FollowList(_people_out(found.accounts), found.after, getattr(counts, side)))
 
 

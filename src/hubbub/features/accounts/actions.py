@@ -104,7 +104,7 @@ async def prove(
 
 async def half_logged_in(sql: Sql, ticket: str) -> Account:
     account_id = await tokens.peek_ticket(sql, HALF_LOGIN, ticket) or 0
-    account = (await store.by_ids(sql, [account_id])).get(account_id)
+    account = await store.with_id(sql, account_id)
     if account is None:
         raise _too_late()
     return account

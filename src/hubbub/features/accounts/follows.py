@@ -101,6 +101,10 @@ async def _count(conn: Connection, pairs: list[Pair], step: int) -> None:
         )
 
 
+async def counts_of_one(sql: Sql, account_id: int) -> Counts:
+    return (await counts_of(sql, [account_id]))[account_id]
+
+
 async def counts_of(sql: Sql, account_ids: Collection[int]) -> dict[int, Counts]:
     rows = await sql.fetch(
         "SELECT account_id, followers, following FROM follow_counts WHERE account_id = ANY ($1::bigint[])",

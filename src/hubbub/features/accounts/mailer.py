@@ -66,7 +66,7 @@ async def _send(stores: Stores, account_id: int, letter: _Letter) -> None:
         # The lock keeps a link from outliving the address that it was sent to.
         addresses = await emails.of_account(conn, account_id, lock=True)
         to = addresses.unverified if letter.purpose == emails.VERIFY else addresses.verified
-        account = (await store.by_ids(conn, [account_id])).get(account_id)
+        account = await store.with_id(conn, account_id)
         if to is None or account is None:
             return
         ticket = await tokens.issue_ticket(conn, letter.purpose, letter.lifetime, account_id)

@@ -63,7 +63,7 @@ async def issue_reset_path(conn: Connection, account_id: int, admin_id: int) -> 
 
 async def account_of_link(sql: Sql, purpose: str, ticket: str) -> Account:
     account_id = await tokens.peek_ticket(sql, purpose, ticket) or 0
-    account = (await store.by_ids(sql, [account_id])).get(account_id)
+    account = await store.with_id(sql, account_id)
     if account is None:
         raise NotFound("link")
     return account

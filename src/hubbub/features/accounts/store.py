@@ -33,9 +33,13 @@ async def by_ids(sql: Sql, ids: Collection[int]) -> dict[int, Account]:
     }
 
 
+async def with_id(sql: Sql, account_id: int) -> Account | None:
+    return (await by_ids(sql, [account_id])).get(account_id)
+
+
 async def find(sql: Sql, name: str) -> Account | None:
     account_id = await sql.fetchval("SELECT account_id FROM account_names WHERE name = $1", name_key(name))
-    return None if account_id is None else (await by_ids(sql, [account_id])).get(account_id)
+    return None if account_id is None else await with_id(sql, account_id)
 
 
 async def by_name(sql: Sql, name: str) -> Account:

@@ -44,6 +44,10 @@ async def by_names(sql: Sql, names: Collection[str]) -> dict[str, Community]:
     return {name_key(row["name"]): _community(row) for row in rows}
 
 
+async def find(sql: Sql, name: str) -> Community | None:
+    return (await by_names(sql, [name])).get(name_key(name))
+
+
 async def largest(sql: Sql, *, below: tuple[int, int], words: str, limit: int) -> list[Community]:
     """By (members, id), falling. With `words`, only those whose name, title or description holds them."""
     rows = await sql.fetch(

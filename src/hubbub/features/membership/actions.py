@@ -8,7 +8,6 @@ from hubbub.features.access import gate, limits
 from hubbub.features.access.queries import community_named
 from hubbub.features.access.standing import load_viewers
 from hubbub.features.access.viewer import Viewer
-from hubbub.features.accounts.rules import name_key
 from hubbub.features.communities import roles, rules
 from hubbub.features.communities import store as communities
 from hubbub.features.communities.models import Community, CommunityType
@@ -75,7 +74,7 @@ async def join(stores: Stores, viewer: Viewer, name: str) -> None:
 async def leave(stores: Stores, viewer: Viewer, name: str) -> None:
     """Works even for a community that the viewer can no longer read."""
     async with stores.db.transaction() as conn:
-        community = (await communities.by_names(conn, [name])).get(name_key(name))
+        community = await communities.find(conn, name)
         if community is None or not (community.id in viewer.joined or gate.can_read(viewer, community)):
             raise NotFound("community")
         await communities.set_subscribed(conn, viewer.id, community.id, False)

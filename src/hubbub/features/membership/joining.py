@@ -6,7 +6,6 @@ from hubbub.features.access import gate, limits
 from hubbub.features.access.queries import community_to_moderate
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import store as accounts
-from hubbub.features.accounts.rules import name_key
 from hubbub.features.communities import store as communities
 from hubbub.features.communities.rules import MAX_REASON
 from hubbub.features.membership import join_requests, staff
@@ -19,7 +18,7 @@ async def ask(stores: Stores, viewer: Viewer, name: str, message: str) -> None:
     message = text.line("message", message, most=MAX_REASON)
     await limits.spend_for_member(stores, viewer, "report")
     async with stores.db.transaction() as conn:
-        community = (await communities.by_names(conn, [name])).get(name_key(name))
+        community = await communities.find(conn, name)
         if community is None:
             return
         if gate.can_read(viewer, community):

@@ -13,7 +13,6 @@ from hubbub.features.access import gate, limits
 from hubbub.features.access.queries import community_named, community_to_moderate
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import store as accounts
-from hubbub.features.accounts.rules import name_key
 from hubbub.features.communities import roles
 from hubbub.features.communities import store as communities
 from hubbub.features.communities.models import Community
@@ -219,7 +218,7 @@ async def _tell(
 
 async def _open(sql: Sql, viewer: Viewer, name: str, id_: str) -> tuple[Conversation, Community, bool]:
     """Also says whether the viewer moderates. A member keeps their conversation when they lose access."""
-    community = (await communities.by_names(sql, [name])).get(name_key(name))
+    community = await communities.find(sql, name)
     conversation = await conversations.find(sql, community.id, from_base36(id_) or 0) if community else None
     if community is not None and conversation is not None and await _standing(sql, [conversation]):
         as_moderator = gate.refusal_to_moderate(viewer, community) is None

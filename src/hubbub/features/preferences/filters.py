@@ -10,7 +10,6 @@ from hubbub.features.access.queries import community_named
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import store as accounts
 from hubbub.features.accounts.models import Account
-from hubbub.features.accounts.rules import name_key
 from hubbub.features.cards import queries as cards
 from hubbub.features.communities import store as communities
 from hubbub.features.communities.models import Community
@@ -57,7 +56,7 @@ async def mute(stores: Stores, viewer: Viewer, name: str) -> None:
 
 async def unmute(stores: Stores, viewer: Viewer, name: str) -> None:
     """Works even for a community that the viewer can no longer read."""
-    community = (await communities.by_names(stores.db, [name])).get(name_key(name))
+    community = await communities.find(stores.db, name)
     if community is None or not (viewer.mutes(community.id) or gate.can_read(viewer, community)):
         raise NotFound("community")
     await _remove(stores, viewer, "community", [community.id])

@@ -54,7 +54,7 @@ async def follow(stores: Stores, viewer: Viewer, name: str) -> None:
             raise Forbidden(f"You cannot follow {other.name}.")
         private = await _is_private(conn, other.id)
         if await follows.add_many(conn, [(viewer.id, other.id)], pending=private):
-            if (await follows.counts_of(conn, [viewer.id]))[viewer.id].following + len(
+            if (await follows.counts_of_one(conn, viewer.id)).following + len(
                 viewer.requested
             ) > MAX_FOLLOWING:
                 raise Conflict(f"You can follow at most {MAX_FOLLOWING:,} accounts.")

@@ -30,7 +30,7 @@ async def find_author(sql: Sql, viewer: Viewer, typed: str) -> Account:
     name = typed.strip().strip("/").removeprefix("u/")
     query = "SELECT account_id FROM import_authors WHERE name = $1"
     account_id = await sql.fetchval(query, rules.name_key(name)) or 0
-    account = (await accounts.by_ids(sql, [account_id])).get(account_id) or await accounts.find(sql, name)
+    account = await accounts.with_id(sql, account_id) or await accounts.find(sql, name)
     if account is None:
         raise NotFound("imported author")
     if account.state != "imported":

@@ -50,7 +50,7 @@ async def _asked(request: SiteRequest, viewer: Viewer) -> tuple[App, Grant, str]
 async def consent_page(request: SiteRequest) -> Reply[Any]:
     viewer = await request.member()
     app, grant, _ = await _asked(request, viewer)
-    owner = (await accounts.by_ids(request.stores.db, [app.owner_id])).get(app.owner_id)
+    owner = await accounts.with_id(request.stores.db, app.owner_id)
     page = await request.frame.page(
         "account/consent.html",
         viewer=viewer,

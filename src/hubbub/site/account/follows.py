@@ -85,7 +85,7 @@ async def _people(request: SiteRequest, name: str, side: follows.Side, after: st
     stores = request.stores
     viewer, account = await request.viewer(), await accounts.by_name(stores.db, name)
     people, cursor = await following.people(stores, viewer, account, side, limit=PAGE_SIZE, after=after)
-    counts = (await follows.counts_of(stores.db, [account.id]))[account.id]
+    counts = await follows.counts_of_one(stores.db, account.id)
     return await request.render(
         "account/follow_list.html",
         viewer,

@@ -74,7 +74,7 @@ async def _profile(
             description=account.attrs.bio[:200],
             account=account,
             karma=await accounts.karma_of(stores.db, account.id),
-            follows=(await follows.counts_of(stores.db, [account.id]))[account.id]._asdict(),
+            follows=(await follows.counts_of_one(stores.db, account.id))._asdict(),
             may_see_follows=gate.can_read(viewer, profile),
             sections=tabs,
             empty="No posts yet" if kind == "author" else "No comments yet",
