@@ -7,7 +7,7 @@ from msgspec import Struct
 from hubbub.api.accounts import Token
 from hubbub.api.requests import ApiRequest
 from hubbub.features.access.viewer import Viewer
-from hubbub.features.accounts import emails, logins, safety, tokens, two_factor
+from hubbub.features.accounts import emails, logins, safety, two_factor
 from hubbub.features.accounts.tokens import Credential
 from hubbub.web.replies import Reply
 
@@ -71,7 +71,7 @@ async def _guessing(request: ApiRequest) -> Viewer:
 
 async def _caller(request: ApiRequest) -> Credential:
     await request.member()
-    return tokens.credential_of(request.token or "")
+    return request.credential
 
 
 @put("/v1/me/password", status_code=204, summary="Change your password, ending other logins and tokens")

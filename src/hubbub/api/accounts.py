@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from hubbub.api.requests import ApiRequest
 from hubbub.core.ids import format_id
-from hubbub.features.accounts import actions, logins, store, tokens
+from hubbub.features.accounts import actions, store, tokens
 from hubbub.features.accounts.models import AccountState
 from hubbub.features.media.models import media_path
 from hubbub.features.siteadmin import admission
@@ -61,14 +61,10 @@ async def user_out(stores: Stores, name: str) -> UserOut:
     )
 
 
-def _client(request: ApiRequest) -> str:
-    return logins.client_of(request.headers.get("user-agent", ""))
-
-
 @post("/v1/accounts", summary="Sign up")
 async def sign_up(request: ApiRequest, data: JSONBody[NewAccount]) -> Reply[Token]:
     await request.limit("signup")
-    token = await admission.sign_up(request.stores, data, await request.network(), _client(request))
+    token = await admission.sign_up(request.stores, data, await request.network(), request.device)
     return request.reply(Token(token), 201)
 
 
@@ -76,7 +72,7 @@ async def sign_up(request: ApiRequest, data: JSONBody[NewAccount]) -> Reply[Toke
 async def log_in(request: ApiRequest, data: JSONBody[Credentials]) -> Reply[Token]:
     await request.limit("login", data.username)
     token = await actions.log_in(
-        request.stores, data.username, data.password, data.code or "", _client(request)
+        request.stores, data.username, data.password, data.code or "", request.device
     )
     return request.reply(Token(token), 201)
 
@@ -84,7 +80,7 @@ async def log_in(request: ApiRequest, data: JSONBody[Credentials]) -> Reply[Toke
 @delete("/v1/sessions/current", summary="Log out")
 async def log_out(request: ApiRequest) -> None:
     await request.member()
-    await tokens.close_session(request.stores.db, tokens.credential_of(request.token or ""))
+    await tokens.close_session(request.stores.db, request.credential)
 
 
 @get("/v1/me", summary="Your account")

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from hubbub.api.accounts import Token
 from hubbub.api.requests import ApiRequest
-from hubbub.features.accounts import logins
 from hubbub.features.privacy import deletion, imported
 from hubbub.web.downloads import ZIP, export_reply
 from hubbub.web.replies import Reply
@@ -67,8 +66,7 @@ async def erase_author(request: ApiRequest, name: FromPath[str], data: JSONBody[
 @post("/v1/claims", summary="Claim an imported author, with an admin's link")
 async def claim(request: ApiRequest, data: JSONBody[Claim]) -> Reply[Token]:
     await request.limit("login")
-    client = logins.client_of(request.headers.get("user-agent", ""))
-    token = await imported.claim(request.stores, data.ticket, data.password, data.username, client)
+    token = await imported.claim(request.stores, data.ticket, data.password, data.username, request.device)
     return request.reply(Token(token), 201)
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from hubbub.api.requests import JSON, ApiRequest, IdempotencyKey, json_shortcut
 from hubbub.api.shapes import CommentOut, PostOut, render_whole, thing_out
-from hubbub.features.access.overlay import Scope, marks_of
+from hubbub.features.access.overlay import marks_on
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.cards import queries as cards
 from hubbub.features.cards.models import Card
@@ -38,8 +38,8 @@ class MyVote(Struct):
 async def item_reply(request: ApiRequest, viewer: Viewer, ref: Ref, status: int = 200) -> Reply[Any]:
     """An item as it is after a write."""
     card = await cards.open_one(request.stores, viewer, ref, anew=True)
-    marks = await marks_of(request.stores, viewer, Scope([ref.post_id], bool(ref.comment_id)))
-    return request.reply(thing_out(card, marks.get(ref.id, 0)), status)
+    marks = await marks_on(request.stores, viewer, *ref)
+    return request.reply(thing_out(card, marks), status)
 
 
 @post("/v1/communities/{name:str}/posts", summary="Submit a post")

@@ -8,6 +8,8 @@ from hubbub.core.errors import Unauthorized
 from hubbub.features.access import gate, limits
 from hubbub.features.access.overlay import NO_SCOPE
 from hubbub.features.access.viewer import Viewer
+from hubbub.features.accounts.logins import client_of
+from hubbub.features.accounts.tokens import Credential, credential_of
 from hubbub.infra.keyed_hash import KeyedHash
 from hubbub.infra.stores import Stores
 from hubbub.web.addresses import origin_of
@@ -32,6 +34,16 @@ class HubbubRequest(Request[Any, Any, Any]):
     @property
     def token(self) -> str | None:
         return self.surface.token_in(dict(self.scope["headers"]))
+
+    @property
+    def credential(self) -> Credential:
+        """The login or token that the request came with. It is not checked here."""
+        return credential_of(self.token or "")
+
+    @property
+    def device(self) -> str:
+        """The name that a login made by this request is listed under."""
+        return client_of(self.headers.get("user-agent", ""))
 
     async def viewer(self) -> Viewer:
         """Whoever is asking, logged in or not, for a read that no one shares."""

@@ -132,6 +132,12 @@ async def marks_of(stores: Stores, viewer: Viewer, scope: Scope) -> Marks:
     return await stores.part(Overlays).marks((viewer.id, scope))
 
 
+async def marks_on(stores: Stores, viewer: Viewer, post_id: int, comment_id: int) -> int:
+    """On one item. A post's `comment_id` is 0."""
+    marks = await marks_of(stores, viewer, Scope([post_id], bool(comment_id)))
+    return marks.get(comment_id or post_id, 0)
+
+
 def _scope_arrays(scopes: list[Scope]) -> tuple[list[int], list[int], list[int], list[int]]:
     post_ids: list[int] = []
     firsts, lasts, tops = [], [], []

@@ -8,17 +8,13 @@ from litestar.params import FromQuery
 
 from hubbub.core.errors import Invalid, Problem
 from hubbub.features.access.viewer import VISITOR
-from hubbub.features.accounts import actions, logins, tokens
+from hubbub.features.accounts import actions, tokens
 from hubbub.features.siteadmin import admission
 from hubbub.features.sitewide import invites
 from hubbub.features.sitewide import store as sitewide
 from hubbub.site.forms import Form
 from hubbub.site.requests import SiteRequest
 from hubbub.web.replies import Reply
-
-
-def client_of(request: SiteRequest) -> str:
-    return logins.client_of(request.headers.get("user-agent", ""))
 
 
 def _returning(request: SiteRequest, form: Form | None = None) -> dict[str, Any]:
@@ -35,7 +31,7 @@ async def _signup_context(request: SiteRequest, form: Form | None = None) -> dic
 async def _replace_login(request: SiteRequest, token: str, address: str) -> Reply[Any]:
     """The cookie that this overwrites could never be logged out otherwise."""
     if request.token:
-        await tokens.close_session(request.stores.db, tokens.credential_of(request.token))
+        await tokens.close_session(request.stores.db, request.credential)
     return request.logged_in(token, address)
 
 
@@ -59,7 +55,7 @@ async def sign_up(request: SiteRequest) -> Reply[Any]:
     context = await _signup_context(request, form)
     try:
         await request.limit("signup")
-        token = await admission.sign_up(request.stores, new, await request.network(), client_of(request))
+        token = await admission.sign_up(request.stores, new, await request.network(), request.device)
     except Problem as problem:
         return await request.refuse(form, problem, "account/signup.html", VISITOR, **context)
     waits = context["mode"] == "approval" and not form.text("invite").strip()
@@ -93,11 +89,11 @@ async def log_in(request: SiteRequest) -> Reply[Any]:
             account = await actions.half_logged_in(stores.db, form.text("ticket"))
             ticket = form.text("ticket")
             await request.limit("login", account.name)
-            token = await actions.finish_login(stores, ticket, form.text("code"), client_of(request))
+            token = await actions.finish_login(stores, ticket, form.text("code"), request.device)
         else:
             await request.limit("login", form.text("username"))
             typed = form.text("username"), form.text("password"), form.text("code")
-            token = await actions.log_in(stores, *typed, client_of(request))
+            token = await actions.log_in(stores, *typed, request.device)
     except actions.CodeNeeded as needed:
         return await request.render("account/login.html", VISITOR, ticket=needed.ticket, next=context["next"])
     except Problem as problem:
@@ -107,7 +103,7 @@ async def log_in(request: SiteRequest) -> Reply[Any]:
 
 @post("/logout")
 async def log_out(request: SiteRequest) -> Reply[Any]:
-    await tokens.close_session(request.stores.db, tokens.credential_of(request.token or ""))
+    await tokens.close_session(request.stores.db, request.credential)
     address = request.back(await request.read_form())
     # These would only ask for the login again.
     return request.logged_out(

@@ -7,7 +7,7 @@ from litestar.params import FromPath, FromQuery
 
 from hubbub.core.errors import Invalid, NotFound, Problem
 from hubbub.features.access.viewer import Viewer
-from hubbub.features.accounts import logins, safety
+from hubbub.features.accounts import safety
 from hubbub.features.accounts import store as accounts
 from hubbub.features.privacy import imported
 from hubbub.site.account.recovery import dead_link
@@ -82,10 +82,9 @@ async def claim_form(request: SiteRequest, ticket: FromPath[str]) -> Reply[Any]:
 async def claim(request: SiteRequest, ticket: FromPath[str]) -> Reply[Any]:
     form = await request.read_form()
     await request.limit("login")
-    client = logins.client_of(request.headers.get("user-agent", ""))
     try:
         token = await imported.claim(
-            request.stores, ticket, form.text("password"), form.text("username"), client
+            request.stores, ticket, form.text("password"), form.text("username"), request.device
         )
     except Problem as problem:
         return await _claim_page(request, ticket, (form, problem))

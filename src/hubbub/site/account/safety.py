@@ -6,8 +6,7 @@ from litestar import get, post
 
 from hubbub.core.errors import Problem
 from hubbub.features.access.viewer import Viewer
-from hubbub.features.accounts import emails, logins, safety, tokens, two_factor
-from hubbub.features.accounts.tokens import Credential
+from hubbub.features.accounts import emails, logins, safety, two_factor
 from hubbub.features.sitewide import store as sitewide
 from hubbub.infra import mail
 from hubbub.site.areas import Tab
@@ -16,10 +15,6 @@ from hubbub.web.replies import Reply
 
 # For pages that show a secret, which the browser must not keep for its Back button.
 UNSTORED = [(b"cache-control", b"no-store")]
-
-
-def _caller(request: SiteRequest) -> Credential:
-    return tokens.credential_of(request.token or "")
 
 
 @get("/settings/password")
@@ -33,7 +28,7 @@ async def change_password(request: SiteRequest) -> Reply[Any]:
     try:
         await request.limit("login", viewer.name)
         await safety.change_password(
-            request.stores, _caller(request), form.text("password"), form.text("new_password")
+            request.stores, request.credential, form.text("password"), form.text("new_password")
         )
     except Problem as problem:
         return await request.refuse(form, problem, "account/password.html", viewer)
@@ -72,7 +67,7 @@ async def set_email(request: SiteRequest) -> Reply[Any]:
 
 
 async def _logins_context(request: SiteRequest) -> dict[str, Any]:
-    return {"sessions": await logins.sessions_of(request.stores.db, _caller(request))}
+    return {"sessions": await logins.sessions_of(request.stores.db, request.credential)}
 
 
 @get("/settings/logins")
@@ -86,7 +81,7 @@ async def logins_page(request: SiteRequest) -> Reply[Any]:
 async def create_token(request: SiteRequest) -> Reply[Any]:
     viewer, form = await request.member(), await request.read_form()
     try:
-        token = await logins.create_token(request.stores.db, _caller(request), form.text("name"))
+        token = await logins.create_token(request.stores.db, request.credential, form.text("name"))
     except Problem as problem:
         return await request.refuse(
             form, problem, "account/logins.html", viewer, **await _logins_context(request)
@@ -99,7 +94,7 @@ async def create_token(request: SiteRequest) -> Reply[Any]:
 async def revoke(request: SiteRequest) -> Reply[Any]:
     viewer, form = await request.member(), await request.read_form()
     if form.checked("others"):
-        await logins.end_other_logins(request.stores.db, _caller(request))
+        await logins.end_other_logins(request.stores.db, request.credential)
         return request.redirect(
             "/settings/logins", notice="Your other logins have ended, and apps have lost their access."
         )

@@ -10,7 +10,6 @@ from hubbub.features.access.viewer import VISITOR
 from hubbub.features.accounts import admins
 from hubbub.features.membership.actions import NewCommunity, create_community
 from hubbub.features.siteadmin import configuration
-from hubbub.site.account.entrance import client_of
 from hubbub.site.account.recovery import dead_link
 from hubbub.site.admin.parsing import site_changes
 from hubbub.site.requests import SiteRequest
@@ -39,7 +38,7 @@ async def create_admin(request: SiteRequest, ticket: FromPath[str]) -> Reply[Any
     try:
         await request.limit("signup")
         token = await admins.create_first_admin(
-            request.stores, ticket, form.text("username"), form.text("password"), client_of(request)
+            request.stores, ticket, form.text("username"), form.text("password"), request.device
         )
     except NotFound:
         return await _dead(request)

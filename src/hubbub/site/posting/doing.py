@@ -8,7 +8,7 @@ from litestar.params import FromPath
 
 from hubbub.core.errors import Invalid, Problem
 from hubbub.features.access import gate
-from hubbub.features.access.overlay import SAVED, Scope, marks_of
+from hubbub.features.access.overlay import SAVED, marks_on
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.cards import queries as cards
 from hubbub.features.cards.models import Card
@@ -44,12 +44,12 @@ async def menu(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     viewer = await request.viewer()
     card = await _open(request, viewer, id)
     ref = card.thing.ref
-    marks = await marks_of(request.stores, viewer, Scope([ref.post_id], bool(ref.comment_id)))
+    marks = await marks_on(request.stores, viewer, *ref)
     is_own = card.thing.author_id == viewer.id
     return await request.render(
         "posting/item_menu.html",
         viewer,
-        saved=bool(marks.get(ref.id, 0) & SAVED),
+        saved=bool(marks & SAVED),
         may_moderate=gate.moderates(viewer, card.community.id),
         is_own=is_own,
         muted=is_own and await is_muted(request.stores, viewer, ref.post_id),
