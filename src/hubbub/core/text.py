@@ -4,6 +4,10 @@ import re
 
 from hubbub.core.errors import Invalid
 
+# XML cannot hold these, even escaped. They include all that PostgreSQL and UTF-8 cannot.
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+MAX_DIGITS = 18
+
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -16,6 +20,11 @@ def block(field: str, value: str, *, most: int, required: bool = False) -> str:
 def line(field: str, value: str, *, most: int, required: bool = False) -> str:
     """Text of one line: runs of white space become one space, and the ends are trimmed."""
     return _checked(field, " ".join(value.removeprefix("\ufeff").split()), most, required)
+
+
+def is_number(digits: str) -> bool:
+    """Whether it is a whole number from 0 up, short enough for a 64-bit column."""
+    return digits.isascii() and digits.isdigit() and len(digits) <= MAX_DIGITS
 
 
 def _checked(field: str, text: str, most: int, required: bool) -> str:

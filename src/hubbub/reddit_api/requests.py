@@ -8,7 +8,8 @@ from urllib.parse import unquote_plus
 import msgspec
 from litestar.types import HTTPScope, Receive
 
-from hubbub.core.errors import Invalid, Problem, TooLarge
+from hubbub.core.errors import Invalid, Problem
+from hubbub.core.text import is_number
 from hubbub.features.access import limits
 from hubbub.features.access.viewer import VISITOR, Viewer
 from hubbub.features.things.models import Ref
@@ -17,11 +18,11 @@ from hubbub.infra.stores import Stores
 from hubbub.reddit_api import names
 from hubbub.reddit_api.errors import Refusal
 from hubbub.reddit_api.oauth.scopes import ScopedSurface
+from hubbub.web.failures import body_too_large
 from hubbub.web.replies import Headers, Reply, compressed_reply
 from hubbub.web.requests import MAX_BODY_BYTES, HubbubRequest
 
 MAX_FIELDS = 500
-MAX_DIGITS = 18
 _FLAGS = dict.fromkeys(("true", "1", "on", "yes"), True) | dict.fromkeys(("false", "0", "off", "no"), False)
 
 T = TypeVar("T")
@@ -116,7 +117,7 @@ class BotRequest(HubbubRequest):
     def number(self, name: str) -> int | None:
         value = self.text(name).strip()
         digits = value.removeprefix("-")
-        if value and not (digits.isascii() and digits.isdigit() and len(digits) <= MAX_DIGITS):
+        if value and not is_number(digits):
             raise Invalid(name, f"The value of {name} is a whole number.")
         return int(value) if value else None
 
@@ -155,7 +156,7 @@ class BotRequest(HubbubRequest):
             pieces.append(chunk)
             size += len(chunk)
         if size > MAX_BODY_BYTES:
-            raise TooLarge(f"The request's body is over the limit of {MAX_BODY_BYTES // 10**6} MB.")
+            raise body_too_large()
         self.content = b"".join(pieces)
 
     async def _chunk(self) -> tuple[bytes, bool]:

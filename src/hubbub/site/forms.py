@@ -8,8 +8,7 @@ import msgspec
 from litestar.datastructures import UploadFile
 
 from hubbub.core.errors import Invalid, Problem
-
-MAX_DIGITS = 18
+from hubbub.core.text import is_number
 
 
 class Form:
@@ -32,7 +31,7 @@ class Form:
     def number(self, name: str) -> int | None:
         """A whole number from 0 up, or None if the field was left empty."""
         digits = self.text(name).strip()
-        if digits and not (digits.isascii() and digits.isdigit() and len(digits) <= MAX_DIGITS):
+        if digits and not is_number(digits):
             raise Invalid(name, "Enter a whole number, in digits.")
         return int(digits) if digits else None
 

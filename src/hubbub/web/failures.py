@@ -26,7 +26,7 @@ def as_problem(error: Exception) -> Problem:
         if error.status_code == HTTPStatus.NOT_FOUND:
             return NotFound("address")
         if error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
-            return TooLarge(f"The request's body is over the limit of {MAX_BODY_BYTES // 10**6} MB.")
+            return body_too_large()
         problem = Problem(f"{error.detail}.")
         problem.status = HTTPStatus(error.status_code)
         return problem
@@ -34,6 +34,10 @@ def as_problem(error: Exception) -> Problem:
     problem = Problem(f"Something went wrong on our side. The request's id is {request_id()}.")
     problem.status = HTTPStatus.INTERNAL_SERVER_ERROR
     return problem
+
+
+def body_too_large() -> TooLarge:
+    return TooLarge(f"The request's body is over the limit of {MAX_BODY_BYTES // 10**6} MB.")
 
 
 def headers_for(problem: Problem) -> list[tuple[bytes, bytes]]:

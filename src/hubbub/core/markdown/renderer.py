@@ -5,9 +5,8 @@ from html import escape
 
 from hubbub.core.markdown.markup import sanitise
 from hubbub.core.markdown.parser import build_parser
+from hubbub.core.text import NOT_XML
 
-# PostgreSQL, UTF-8 or XML cannot hold these.
-_UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # Whatever could start markup, in text with a newline put before it. Each branch opens with a
 # fixed character, which lets the regex engine skip the rest quickly.
 _MAYBE_MARKUP = re.compile(
@@ -28,7 +27,7 @@ def render(source: str) -> str:
 
 def normalise(source: str) -> str:
     text = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    return _UNSTORABLE.sub("\ufffd", text).rstrip(" \t\n").lstrip("\n")
+    return NOT_XML.sub("\ufffd", text).rstrip(" \t\n").lstrip("\n")
 
 
 def render_markup(text: str) -> str:

@@ -9,7 +9,7 @@ from hubbub.core.errors import Forbidden
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import safety, tokens, two_factor
 from hubbub.features.accounts import store as accounts
-from hubbub.features.accounts.admins import record
+from hubbub.features.accounts.admins import check_promotable, record
 from hubbub.features.accounts.models import AccountState
 from hubbub.features.communities.rules import MAX_REASON
 from hubbub.features.media import store as media
@@ -54,8 +54,8 @@ async def set_admin(stores: Stores, viewer: Viewer, username: str, is_admin: boo
         account = await _lock(conn, viewer, username)
         if account.id == viewer.id and not is_admin:
             raise Forbidden("Ask another admin to demote you, so that the site always has one.")
-        if is_admin and account.state != "active":
-            raise Forbidden(f"{account.name} is {account.state}, and only an active account can be an admin.")
+        if is_admin:
+            check_promotable(account)
         if account.is_admin != is_admin:
             await accounts.set_admin(conn, account.id, is_admin)
             await tokens.revoke_issued_tickets(conn, account.id)

@@ -1,5 +1,6 @@
 """Bans, mutes, approved members, requests to join, and moderators."""
 
+from collections.abc import Awaitable, Callable
 from typing import Any, Literal
 
 from litestar import get, post
@@ -12,6 +13,7 @@ from hubbub.features.communities.models import Role
 from hubbub.features.communities.rules import check_name
 from hubbub.features.membership import bans, joining, mutes, staff
 from hubbub.features.membership.rosters import roster
+from hubbub.infra.stores import Stores
 from hubbub.site.areas import Tab
 from hubbub.site.forms import Form
 from hubbub.site.mod.views import Done, View, cursor, link_after, show, submit
@@ -33,15 +35,7 @@ async def banned(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
 
 @post(BANS)
 async def change_ban(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
-    async def act(viewer: Viewer, form: Form) -> Done:
-        user = await user_in(request, form)
-        if form.text("do") == "drop":
-            await bans.unban(request.stores, viewer, name, user)
-            return Done(f"{user} is no longer banned.")
-        await bans.ban(request.stores, viewer, name, user, form.text("reason"), form.number("days"))
-        return Done(f"{user} is banned.", request.frame.path)
-
-    return await submit(request, act, _people, name, "banned")
+    return await _restrict(request, name, "banned", bans.ban, bans.unban)
 
 
 @get(MUTES)
@@ -51,15 +45,25 @@ async def muted(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
 
 @post(MUTES)
 async def change_mute(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
+    return await _restrict(request, name, "muted", mutes.mute, mutes.unmute)
+
+
+async def _restrict(
+    request: SiteRequest,
+    name: str,
+    role: Role,
+    impose: Callable[[Stores, Viewer, str, str, str, int | None], Awaitable[None]],
+    lift: Callable[[Stores, Viewer, str, str], Awaitable[None]],
+) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
         user = await user_in(request, form)
         if form.text("do") == "drop":
-            await mutes.unmute(request.stores, viewer, name, user)
-            return Done(f"{user} is no longer muted.")
-        await mutes.mute(request.stores, viewer, name, user, form.text("reason"), form.number("days"))
-        return Done(f"{user} is muted.", request.frame.path)
+            await lift(request.stores, viewer, name, user)
+            return Done(f"{user} is no longer {role}.")
+        await impose(request.stores, viewer, name, user, form.text("reason"), form.number("days"))
+        return Done(f"{user} is {role}.", request.frame.path)
 
-    return await submit(request, act, _people, name, "muted")
+    return await submit(request, act, _people, name, role)
 
 
 @get(MEMBERS)

@@ -6,13 +6,14 @@ from litestar import get, post
 from litestar.params import FromPath
 
 from hubbub.core.errors import Conflict, Invalid
+from hubbub.core.text import MAX_DIGITS
 from hubbub.features.access import gate
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.listings.models import PAGE_SIZE
 from hubbub.features.moderation import log, queue, removal
 from hubbub.site.areas import Tab
 from hubbub.site.formats import counted
-from hubbub.site.forms import MAX_DIGITS, Form
+from hubbub.site.forms import Form
 from hubbub.site.mod.views import Done, View, cursor, link_after, show, submit
 from hubbub.site.requests import SiteRequest
 from hubbub.web.replies import Reply

@@ -1,12 +1,12 @@
 """Writes a feed. feedgen and lxml are loaded by the first request for one, to keep an idle site small."""
 
-import re
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import NamedTuple
 
 from hubbub.core.ids import EPOCH
 from hubbub.core.markdown.markup import SPOILER_CLASS
+from hubbub.core.text import NOT_XML
 from hubbub.features.cards.models import Card
 from hubbub.features.communities.models import Community
 from hubbub.features.media.models import media_path
@@ -14,9 +14,6 @@ from hubbub.features.things.models import Post, Thing
 
 # A longer body is left to the site, so that a feed of imported essays stays small.
 MAX_BODY_HTML = 60_000
-
-# XML cannot hold these, even escaped.
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class Channel(NamedTuple):
@@ -83,4 +80,4 @@ def _for_readers(html: str, address: str) -> str:
 
 
 def _clean(text: str) -> str:
-    return _NOT_XML.sub("", text)
+    return NOT_XML.sub("", text)
