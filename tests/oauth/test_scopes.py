@@ -13,7 +13,7 @@ from prawcore import InsufficientScope, OAuthException
 from hubbub.core.errors import Unauthorized
 from hubbub.features.apps import scopes, tokens
 from hubbub.features.apps.models import Grant
-from hubbub.reddit_api.oauth.scopes import surface_needing
+from hubbub.reddit_api.oauth.scopes import ScopedSurface
 from tests.support import oauth
 from tests.support.client import expect
 from tests.support.moderating import Club
@@ -105,7 +105,7 @@ async def test_tokens_expire_are_cleared_and_are_only_so_many(stores, world, mon
 
     async def works(token):
         try:
-            return (await surface_needing("read").log_in(stores, token, None))[0].id == account_id
+            return (await ScopedSurface("read").log_in(stores, token, None))[0].id == account_id
         except Unauthorized:
             return False
 

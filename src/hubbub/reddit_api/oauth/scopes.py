@@ -1,7 +1,6 @@
 """Holds each call to the scope that it needs. These are the only surfaces that accept an app's token."""
 
 import time
-from functools import cache
 
 from msgspec.structs import replace
 
@@ -40,11 +39,6 @@ class ScopedSurface(Surface):
         if access.as_visitor:
             return VISITOR, NO_MARKS
         return replace(viewer, is_admin=False) if viewer.is_admin else viewer, marks
-
-
-@cache
-def surface_needing(scope: str) -> ScopedSurface:
-    return ScopedSurface(scope)
 
 
 def challenge(problem: Problem) -> Headers:
