@@ -9,7 +9,7 @@ async def shouting(stores, subjects):
 async def broken(stores, subjects):
     raise RuntimeError("the classifier is down")
 """
-ENTRY_POINTS = "[hubbub.spam_checks]\nbroken = my_checks:broken\nshouting = my_checks:shouting\n"
+ENTRY_POINTS = "[hubbub.spam_checks]\nabsent = no_such_module:check\nbroken = my_checks:broken\nshouting = my_checks:shouting\n"
 
 
 def test_a_plug_in_holds_a_rule_overrules_it_and_a_broken_one_stops_nothing(new_site, tmp_path):

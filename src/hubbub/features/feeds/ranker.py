@@ -5,16 +5,16 @@ import math
 import time
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from importlib.metadata import entry_points
 
 import structlog
 
 from hubbub.core.ids import seconds_of
 from hubbub.features.feeds.scoring import Candidate, Scorer, Taste, default_scorer
+from hubbub.infra import plug_ins
 from hubbub.infra.batching import Batcher
 from hubbub.infra.stores import Stores
 
-ENTRY_POINTS = "hubbub.scorer"
+PLUG_IN_GROUP = "hubbub.scorer"
 BUDGET_SECONDS = 0.05
 # After a scorer fails or runs late it is left alone for this long, so that it slows few requests.
 REST_SECONDS = 5.0
@@ -28,7 +28,7 @@ log = structlog.get_logger()
 class Ranker:
     def __init__(self, stores: Stores) -> None:
         self._db = stores.db
-        self.scorer: Scorer = _installed_scorer()
+        self.scorer: Scorer = plug_ins.replacement(PLUG_IN_GROUP, default_scorer)
         # A replacement runs in a thread, since only there can a request stop waiting for it.
         self._threads = ThreadPoolExecutor(2, "scorer")
         self._resting_until = 0.0
@@ -82,14 +82,3 @@ class Ranker:
             for id_, community_id, author_id, score, comments in rows:
                 known[id_] = Candidate(id_, community_id, author_id, score, comments, seconds_of(id_))
         return [known] * len(asks)
-
-
-def _installed_scorer() -> Scorer:
-    for entry_point in entry_points(group=ENTRY_POINTS):
-        try:
-            scorer: Scorer = entry_point.load()
-        except Exception:
-            log.exception("scorer could not be loaded", scorer=entry_point.value)
-        else:
-            return scorer
-    return default_scorer

@@ -5,13 +5,13 @@ import hashlib
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import cache
-from importlib.metadata import entry_points
 from typing import TypeAlias
 
 import structlog
 
 from hubbub.features.moderation.subjects import Subject
 from hubbub.features.things.models import Post
+from hubbub.infra import plug_ins
 from hubbub.infra.postgres import Connection, Sql, columns
 from hubbub.infra.stores import Stores
 
@@ -55,7 +55,7 @@ async def forget_old_prints(sql: Sql) -> None:
 
 @cache
 def _plug_ins() -> list[tuple[str, SpamCheck]]:
-    return [(point.name, point.load()) for point in entry_points(group=PLUG_IN_GROUP)]
+    return list(plug_ins.installed(PLUG_IN_GROUP))
 
 
 async def _sprayed(conn: Connection, subjects: Sequence[Subject]) -> dict[int, str]:

@@ -1,17 +1,17 @@
 """Runs the vote checks on the stream of counted votes."""
 
 from collections.abc import Callable, Sequence
-from importlib.metadata import entry_points
 
 from hubbub.features.accounts import store as accounts
 from hubbub.features.sitewide import store as sitewide
 from hubbub.features.trust import networks, verdicts
 from hubbub.features.trust.detector import NEW, Detector, Vote, is_suspect
 from hubbub.features.votes.store import COUNTED
+from hubbub.infra import plug_ins
 from hubbub.infra.events import Batch, Consumer, Job
 from hubbub.infra.stores import Stores
 
-ENTRY_POINT = "hubbub.vote_checks"
+PLUG_IN_GROUP = "hubbub.vote_checks"
 
 Checks = Callable[[Sequence[Vote]], dict[int, set[str]]]
 
@@ -38,8 +38,7 @@ async def check_votes(batch: Batch) -> None:
 
 
 def _checks(_: Stores) -> Checks:
-    replacement = next(iter(entry_points(group=ENTRY_POINT)), None)
-    checks: Checks = replacement.load()() if replacement else Detector()
+    checks: Checks = plug_ins.replacement(PLUG_IN_GROUP, Detector)()
     return checks
 
 
