@@ -60,7 +60,7 @@ def test_flair_templates(mapping, flair):
     community = Community(name="pets", post_flair_templates={"t": Flair("News", "blue")})
     ruleset = rules(f"{POSTS}set_flair: {{{mapping}}}\noverwrite_flair: true")
     assert evaluate(ruleset, facts(post(flair=Flair("Old")), community=community)).item.flair == flair
-    assert ruleset.flair_template_ids == {"unknown" if "unknown" in mapping else "t"}
+    assert ruleset.rules[0].template_ids() == {"unknown" if "unknown" in mapping else "t"}
 
 
 def test_actions_on_the_author_and_the_parent():

@@ -6,7 +6,6 @@
 
 - `load` never raises. `rules.rejected` and `rules.warnings` hold a `line` and a `reason` each.
 - `rules.needs` names the costly facts that some rule reads (see `Need`); the others may keep their defaults.
-- `rules.flair_template_ids` are the templates that rules set, so that an editor can point out unknown ones.
 - The `Outcome` is final: exemptions, order, placeholders and "only if not set" are already applied.
 - Store `outcome.acted` with the item, in the transaction that applies the outcome, and pass all that is stored
   as `acted` next time. Then a rule comments, messages or reports once per item.

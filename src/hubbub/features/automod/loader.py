@@ -22,7 +22,6 @@ class RuleSet(Struct, frozen=True):
     rejected: tuple[Remark, ...] = ()
     warnings: tuple[Remark, ...] = ()
     needs: frozenset[Need] = frozenset()
-    flair_template_ids: frozenset[str] = frozenset()
 
 
 def load(yaml_text: str, standards: Standards = STANDARDS) -> RuleSet:
@@ -46,8 +45,7 @@ def load(yaml_text: str, standards: Standards = STANDARDS) -> RuleSet:
             rules.append(rule)
             needs |= draft.needs if draft.can_match else set()
     rules.sort(key=lambda rule: (not rule.removes, -rule.priority))
-    template_ids = frozenset(template_id for rule in rules for template_id in rule.template_ids())
-    return RuleSet(tuple(rules), tuple(rejected), tuple(warnings), frozenset(needs), template_ids)
+    return RuleSet(tuple(rules), tuple(rejected), tuple(warnings), frozenset(needs))
 
 
 def _read_section(reader: SectionReader, draft: Draft, standards: Standards) -> Rule | None:
