@@ -199,9 +199,20 @@ def test_another_rule_that_times_out_is_skipped():
     assert (outcome.item, outcome.replies, len(outcome.timed_out)) == (Changes(nsfw=True), [], 1)
 
 
+QUICK = "body (includes): '!'
+action: spam"
+
+
+def test_a_slow_rule_leaves_time_for_the_next():
+    """Both limits are of processor time, and the slow search would take years, so no machine's speed matters."""
+    outcome = run(SLOW + "action: remove", QUICK, item=STUBBORN)
+    assert ([rule.line for rule in outcome.timed_out], outcome.item.verdict) == ([1], "spam")
+
+
 def test_the_time_budget_covers_all_rules():
-    ruleset = rules(SLOW + "action: remove", "title: absent\naction: remove")
-    assert len(evaluate(ruleset, facts(STUBBORN), seconds=0).timed_out) == 2
+    ruleset = rules(*[SLOW + "action: remove"] * 50, QUICK)
+    outcome = evaluate(ruleset, facts(STUBBORN), seconds=0.02)
+    assert (len(outcome.timed_out), outcome.item.verdict) == (51, "filter")
 
 
 PAGE = link("https://www.e.test/a", title="Sell 12 cats", body="{{author}} dog")
