@@ -1,5 +1,6 @@
 """The account in whose name rules act. Nobody can take its name, and it has no password."""
 
+from hubbub.core.errors import Conflict
 from hubbub.features.accounts import store as accounts
 from hubbub.features.accounts.models import Account
 from hubbub.infra.postgres import Connection
@@ -16,5 +17,9 @@ def is_bot(account: Account) -> bool:
 async def account_id(conn: Connection) -> int:
     """Made when a rule first acts, so that a new site has no accounts."""
     if not await accounts.by_ids(conn, [_ID]):
-        await accounts.insert(conn, _ID, NAME, None)
+        try:
+            await accounts.insert(conn, _ID, NAME, None)
+        except Conflict:
+            if not await accounts.by_ids(conn, [_ID]):  # Otherwise another batch has just made it.
+                raise
     return _ID
