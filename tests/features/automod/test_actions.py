@@ -199,8 +199,7 @@ def test_another_rule_that_times_out_is_skipped():
     assert (outcome.item, outcome.replies, len(outcome.timed_out)) == (Changes(nsfw=True), [], 1)
 
 
-QUICK = "body (includes): '!'
-action: spam"
+QUICK = "body (includes): '!'\naction: spam"
 
 
 def test_a_slow_rule_leaves_time_for_the_next():

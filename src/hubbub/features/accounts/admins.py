@@ -6,7 +6,6 @@ from datetime import timedelta
 from hubbub.core.errors import Forbidden, NotFound
 from hubbub.features.accounts import logins, rules, store, tokens, two_factor
 from hubbub.features.accounts.actions import prepare_account
-from hubbub.features.accounts.models import Account
 from hubbub.features.accounts.passwords import hash_password
 from hubbub.features.modlog import store as modlog
 from hubbub.infra.postgres import Connection, Sql
@@ -54,15 +53,15 @@ async def create_admin(stores: Stores, username: str, password: str) -> None:
         await record(conn, None, "promote", account_ids=[account_id])
 
 
-def check_promotable(account: Account) -> None:
-    if account.state != "active":
-        raise Forbidden(f"{account.name} is {account.state}, and only an active account can be an admin.")
+def check_promotable(name: str, state: str) -> None:
+    if state != "active":
+        raise Forbidden(f"{name} is {state}, and only an active account can be an admin.")
 
 
 async def promote(stores: Stores, username: str) -> None:
     async with stores.db.transaction() as conn:
         account = await store.by_name(conn, username)
-        check_promotable(account)
+        check_promotable(account.name, account.state)
         await store.set_admin(conn, account.id, True)
         await record(conn, None, "promote", account_ids=[account.id])
 

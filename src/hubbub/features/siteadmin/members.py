@@ -55,7 +55,7 @@ async def set_admin(stores: Stores, viewer: Viewer, username: str, is_admin: boo
         if account.id == viewer.id and not is_admin:
             raise Forbidden("Ask another admin to demote you, so that the site always has one.")
         if is_admin:
-            check_promotable(account)
+            check_promotable(account.name, account.state)
         if account.is_admin != is_admin:
             await accounts.set_admin(conn, account.id, is_admin)
             await tokens.revoke_issued_tickets(conn, account.id)
