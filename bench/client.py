@@ -65,8 +65,8 @@ class Answer(NamedTuple):
         return json.loads(self.body)
 
 
-def send(port: int, request: Request) -> Answer:
-    with closing(http.client.HTTPConnection(HOST, port, timeout=ANSWER_SECONDS)) as connection:
+def send(port: int, request: Request, patience: float = ANSWER_SECONDS) -> Answer:
+    with closing(http.client.HTTPConnection(HOST, port, timeout=patience)) as connection:
         connection.request(request.method, request.path, request.payload(), request.headers())
         response = connection.getresponse()
         body = response.read()

@@ -8,7 +8,7 @@ from bench.traffic import Traffic
 from bench.workloads import READ_LIMITS, VOTE_LIMITS, WRITE_SECONDS
 from bench.wrk import Arrivals
 
-RATE = 2600  # Requests a second.
+RATE = 1300  # Requests a second.
 WARM_UP_SECONDS = 5
 READS_A_WRITE = 12
 VOTES_SHARE = 0.96  # Of writes.

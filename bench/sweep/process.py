@@ -24,6 +24,7 @@ from hubbub.infra import logs
 from hubbub.runtime.processes import die_with
 
 START_SECONDS = 30
+PATIENCE_SECONDS = 180
 
 
 class Cost(NamedTuple):
@@ -47,7 +48,7 @@ class WebProcess:
     def time(self, message: Message, *, is_missing: bool = False) -> Cost:
         before, began = self._cpu_ns(), time.perf_counter()
         try:
-            answer = send(self._port, message)
+            answer = send(self._port, message, PATIENCE_SECONDS)
         except (OSError, http.client.HTTPException) as error:
             raise Refused(f"no answer ({type(error).__name__})") from None
         seconds = time.perf_counter() - began
