@@ -11,7 +11,7 @@ def traces_of(site, text):
     text = text.lower()
     searches = " UNION ALL ".join(
         f"""SELECT '{table}.{column}' WHERE EXISTS (
-            SELECT FROM "{table}" WHERE strpos(lower("{column}"::text), $1) > 0
+            SELECT 1 FROM "{table}" WHERE strpos(lower("{column}"::text), $1) > 0
         )"""
         for table, column in site.sql(_TEXTUAL)
     )
