@@ -158,7 +158,7 @@ async def test_roles(bots, club):
     assert await every(sub.moderator(redditor=name)) == []
 
 
-async def test_flair(club):
+async def test_flair(site, club):
     flair, name = club.as_mod.flair, club.user_name
     await done(flair.link_templates.add("News", css_class="news", text_editable=True))
     await done(flair.link_templates.add("Official", mod_only=True))
@@ -175,6 +175,7 @@ async def test_flair(club):
 
     await done(flair.set(name, text="Old hand", css_class="gold"))
     post = await done(club.as_user.submit("Title", selftext="", flair_id=news["id"]))
+    site.settle()  # Screening gives a post its author's flair.
     assert await worn() == ("News", "news", news["id"])
     assert [each["flair_text"] for each in await every(post.flair.choices())] == ["News"]
     await done(post.flair.select(news["id"], text="Olds"))
