@@ -125,7 +125,7 @@ def _position(search: Search, after: str | None) -> tuple[float, int]:
 
 
 def _following(found: list[Match], position: tuple[float, int]) -> list[Match]:
-    return sorted((match for match in found if match[:2] < position), reverse=True)
+    return sorted([match for match in found if match < position], reverse=True)
 
 
 def _cursor(search: Search, ordered: list[Match], shown: list[int], limit: int) -> str | None:
