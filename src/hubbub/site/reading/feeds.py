@@ -7,7 +7,6 @@ from typing import Any
 from litestar import get, post
 from litestar.params import FromPath, FromQuery
 
-from hubbub.core.errors import Problem
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.communities.models import Community
 from hubbub.features.feeds import multi, signals
@@ -17,7 +16,6 @@ from hubbub.features.feeds.suggestions import suggestions
 from hubbub.features.listings.models import PAGE_SIZE, Window
 from hubbub.features.preferences import custom_feeds
 from hubbub.features.things.queries import post_id_of
-from hubbub.site.areas import Tab
 from hubbub.site.blanks import join_button
 from hubbub.site.buttons import follow_button
 from hubbub.site.frame import Frame
@@ -120,40 +118,6 @@ async def custom_feed(
     return await request.page(for_members(build), personal=True)
 
 
-@get("/settings/feeds")
-async def feed_settings(
-    request: SiteRequest, name: FromQuery[str] = "", communities: FromQuery[str] = ""
-) -> Reply[Any]:
-    viewer = await request.member()
-    return await request.render(
-        "account/feeds.html", viewer, name=name, communities=communities, **await _feeds(request, viewer)
-    )
-
-
-@post("/settings/feeds")
-async def save_feed(request: SiteRequest) -> Reply[Any]:
-    viewer, form = await request.member(), await request.read_form()
-    names = form.text("communities").replace(",", " ").replace("+", " ").split()
-    try:
-        name = await custom_feeds.put(request.stores, viewer, form.text("name"), names)
-    except Problem as problem:
-        return await request.refuse(
-            form, problem, "account/feeds.html", viewer, **await _feeds(request, viewer)
-        )
-    return request.redirect(f"/f/{name}/")
-
-
-@post("/settings/feeds/{name:str}/delete")
-async def delete_feed(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
-    await custom_feeds.remove(request.stores, await request.member(), name)
-    return request.redirect("/settings/feeds", notice="The feed is deleted.")
-
-
-async def _feeds(request: SiteRequest, viewer: Viewer) -> dict[str, Any]:
-    feeds = await custom_feeds.every(request.stores, viewer)
-    return {"feeds": [(name, [community.name for community in communities]) for name, communities in feeds]}
-
-
 async def _merged(
     frame: Frame,
     viewer: Viewer,
@@ -177,5 +141,4 @@ async def _suggested(frame: Frame, viewer: Viewer) -> dict[str, Any]:
     return {"people": people, "places": places, "slots": slots}
 
 
-ROUTES = [following_feed, best_feed, click, custom_feed, feed_settings, save_feed, delete_feed]
-TABS = [Tab("settings", "Custom feeds", "/settings/feeds", order=36)]
+ROUTES = [following_feed, best_feed, click, custom_feed]
