@@ -6,20 +6,18 @@ from litestar import delete, get, post, put
 from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 from msgspec import Struct
 
-from hubbub.api.requests import After, ApiRequest, Limit, encode
-from hubbub.api.shapes import PostOut, PostPage, list_page, render_in_list
+from hubbub.api.requests import After, ApiRequest, Limit
+from hubbub.api.shapes import PostOut, PostPage, extended_page, list_page
 from hubbub.features.access.viewer import Viewer
-from hubbub.features.cards.models import Card
 from hubbub.features.feeds import affinity, multi, signals
 from hubbub.features.feeds.best import best
 from hubbub.features.feeds.following import following
 from hubbub.features.listings.models import PAGE_SIZE, Order, Sort, Window
 from hubbub.features.preferences import custom_feeds
 from hubbub.features.preferences.custom_feeds import CustomFeed
-from hubbub.features.things.models import Thing
 from hubbub.features.things.queries import post_id_of
 from hubbub.web.members_only import for_members
-from hubbub.web.pages import Page, Part
+from hubbub.web.pages import Page
 from hubbub.web.replies import Reply
 
 
@@ -65,10 +63,7 @@ async def best_feed(
 
     async def build(viewer: Viewer) -> Page:
         found, reasons = await best(stores, viewer, limit=limit, after=after)
-        parts: list[Part] = [b'{"posts":[']
-        for card, reason in zip(found.cards, reasons, strict=True):
-            parts += (card, b',"why":%s}%s' % (encode(reason), b"" if card is found.cards[-1] else b","))
-        return Page([*parts, b'],"after":%s}' % encode(found.after)], _render_open)
+        return extended_page(found, "posts", [{"why": reason} for reason in reasons])
 
     return await request.page(build, personal=True)
 
@@ -145,10 +140,6 @@ async def of_feed(
 
 def _feed_out(feed: CustomFeed) -> CustomFeedOut:
     return CustomFeedOut(feed.name, [community.name for community in feed.communities])
-
-
-def _render_open(card: Card[Thing], marks: int) -> bytes:
-    return render_in_list(card, marks).removesuffix(b"}")
 
 
 ROUTES = [

@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 
 from hubbub.api.communities import CommunityOut, community_out
 from hubbub.api.requests import After, ApiRequest, Limit, encode
-from hubbub.api.shapes import CommentOut, PostOut, render_in_list
+from hubbub.api.shapes import CommentOut, PostOut, extended_page, render_in_list
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.cards.models import Card
 from hubbub.features.listings.models import PAGE_SIZE, Window
@@ -18,7 +18,7 @@ from hubbub.features.search.index import Kind
 from hubbub.features.search.queries import Search, Sort
 from hubbub.features.things.models import Post
 from hubbub.infra.stores import Stores
-from hubbub.web.pages import Page, Part
+from hubbub.web.pages import Page
 from hubbub.web.replies import Reply
 
 
@@ -69,20 +69,16 @@ async def search(
 
 async def _things(stores: Stores, viewer: Viewer, asked: Search, limit: int, after: str | None) -> Page:
     found = await queries.things(stores, viewer, asked, limit=limit, after=after)
-    parts: list[Part] = [b'{"%s":[' % asked.kind.encode()]
-    for number, card in enumerate(found.cards):
-        more = {"excerpt_html": excerpts.of_thing(asked.query, card)}
-        if isinstance(card.thing, Post):
-            more["title_html"] = excerpts.marked(asked.query, card.thing.title)
-        else:
-            more["permalink"] = card.permalink
-        parts += (b"," if number else b"", card, b"," + encode(more)[1:])
-    return Page([*parts, b'],"after":%s}' % encode(found.after)], _render_open)
+    return extended_page(found, asked.kind, [_marked(asked, card) for card in found.cards])
 
 
-def _render_open(card: Card[Any], marks: int) -> bytes:
-    """Without its closing brace, since what depends on the query cannot be kept on the card."""
-    return render_in_list(card, marks)[:-1]
+def _marked(asked: Search, card: Card[Any]) -> dict[str, str]:
+    fields = {"excerpt_html": excerpts.of_thing(asked.query, card)}
+    if isinstance(card.thing, Post):
+        fields["title_html"] = excerpts.marked(asked.query, card.thing.title)
+    else:
+        fields["permalink"] = card.permalink
+    return fields
 
 
 async def _communities(stores: Stores, viewer: Viewer, asked: Search, limit: int, after: str | None) -> Page:
@@ -94,7 +90,7 @@ async def _communities(stores: Stores, viewer: Viewer, asked: Search, limit: int
         )
         for each in found
     ]
-    return Page([encode({"communities": shown, "after": cursor})], _render_open)
+    return Page([encode({"communities": shown, "after": cursor})], render_in_list)
 
 
 ROUTES = [search]

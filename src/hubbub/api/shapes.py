@@ -1,5 +1,6 @@
 """Posts, comments, pages and slices as the API shows them."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, cast
 
@@ -173,6 +174,19 @@ def list_page(found: CardPage[Thing], name: str = "posts", community: Community 
     parts[::2] = found.cards
     parts = [b'{"%s":[' % name.encode(), *parts, b'],"after":%s}' % encode(found.after)]
     return Page(parts, render_in_list, found.withheld, community)
+
+
+def extended_page(found: CardPage[Thing], name: str, extras: Sequence[object]) -> Page:
+    """Each item also gets the fields of its extra, which depend on the request and so cannot be kept on its card."""
+    parts: list[Part] = [b'{"%s":[' % name.encode()]
+    last = len(found.cards)
+    for number, (card, extra) in enumerate(zip(found.cards, extras, strict=True), start=1):
+        parts += (card, b",%s%s" % (encode(extra)[1:], b"" if number == last else b","))
+    return Page([*parts, b'],"after":%s}' % encode(found.after)], _render_open)
+
+
+def _render_open(card: Card[Any], marks: int) -> bytes:
+    return render_in_list(card, marks)[:-1]
 
 
 def slice_page(found: Slice) -> Page:
