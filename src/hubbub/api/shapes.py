@@ -182,10 +182,10 @@ def extended_page(found: CardPage[Thing], name: str, extras: Sequence[object]) -
     last = len(found.cards)
     for number, (card, extra) in enumerate(zip(found.cards, extras, strict=True), start=1):
         parts += (card, b",%s%s" % (encode(extra)[1:], b"" if number == last else b","))
-    return Page([*parts, b'],"after":%s}' % encode(found.after)], _render_open)
+    return Page([*parts, b'],"after":%s}' % encode(found.after)], _render_extendable)
 
 
-def _render_open(card: Card[Any], marks: int) -> bytes:
+def _render_extendable(card: Card[Any], marks: int) -> bytes:
     return render_in_list(card, marks)[:-1]
 
 
