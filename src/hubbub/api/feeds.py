@@ -6,7 +6,7 @@ from litestar import delete, get, post, put
 from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 from msgspec import Struct
 
-from hubbub.api.requests import After, ApiRequest, Limit
+from hubbub.api.requests import After, ApiRequest, Limit, encode
 from hubbub.api.shapes import PostOut, PostPage, extended_page, list_page
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.feeds import affinity, multi, signals
@@ -63,7 +63,7 @@ async def best_feed(
 
     async def build(viewer: Viewer) -> Page:
         found, reasons = await best(stores, viewer, limit=limit, after=after)
-        return extended_page(found, "posts", [{"why": reason} for reason in reasons])
+        return extended_page(found, "posts", [b'"why":' + encode(reason) for reason in reasons])
 
     return await request.page(build, personal=True)
 

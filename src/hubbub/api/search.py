@@ -72,13 +72,13 @@ async def _things(stores: Stores, viewer: Viewer, asked: Search, limit: int, aft
     return extended_page(found, asked.kind, [_marked(asked, card) for card in found.cards])
 
 
-def _marked(asked: Search, card: Card[Any]) -> dict[str, str]:
+def _marked(asked: Search, card: Card[Any]) -> bytes:
     fields = {"excerpt_html": excerpts.of_thing(asked.query, card)}
     if isinstance(card.thing, Post):
         fields["title_html"] = excerpts.marked(asked.query, card.thing.title)
     else:
         fields["permalink"] = card.permalink
-    return fields
+    return encode(fields)[1:-1]
 
 
 async def _communities(stores: Stores, viewer: Viewer, asked: Search, limit: int, after: str | None) -> Page:

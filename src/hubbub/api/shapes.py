@@ -1,6 +1,6 @@
 """Posts, comments, pages and slices as the API shows them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, cast
 
@@ -176,13 +176,16 @@ def list_page(found: CardPage[Thing], name: str = "posts", community: Community 
     return Page(parts, render_in_list, found.withheld, community)
 
 
-def extended_page(found: CardPage[Thing], name: str, extras: Sequence[object]) -> Page:
-    """Each item also gets the fields of its extra, which depend on the request and so cannot be kept on its card."""
-    parts: list[Part] = [b'{"%s":[' % name.encode()]
-    last = len(found.cards)
-    for number, (card, extra) in enumerate(zip(found.cards, extras, strict=True), start=1):
-        parts += (card, b",%s%s" % (encode(extra)[1:], b"" if number == last else b","))
-    return Page([*parts, b'],"after":%s}' % encode(found.after)], _render_extendable)
+def extended_page(found: CardPage[Thing], name: str, extras: Iterable[bytes]) -> Page:
+    """Each item also gets its extra, such as `"why":"..."`, which depends on the request and so is not kept."""
+    parts: list[Part] = [b""] * (2 * len(found.cards))
+    ends = [b"," + extra + b"}," for extra in extras]
+    if ends:
+        ends[-1] = ends[-1].removesuffix(b",")
+    parts[::2], parts[1::2] = found.cards, ends
+    return Page(
+        [b'{"%s":[' % name.encode(), *parts, b'],"after":%s}' % encode(found.after)], _render_extendable
+    )
 
 
 def _render_extendable(card: Card[Any], marks: int) -> bytes:
