@@ -112,12 +112,15 @@ def test_enough_reports_trip_a_rule(site):
     assert club.screened(post)["state"] == "held"
 
 
-def test_slow_rules_hold_their_own_items_and_delay_no_one_elses(site):
+def test_slow_rules_hold_their_own_items_and_delay_no_one_elses(new_site):
+    site = new_site()
     slow, quick, author = Club(site), Club(site), site.member()
     slow.automod("body (regex, includes): ['(a|aa)+$']\naction: remove")
     quick.automod(HOLD_BAD)
+    site.stop_worker()  # So that it meets them all at once, however long they take to submit.
     stuck = [author.submit(slow.name, body="a" * 80 + "!") for _ in range(20)]
     held = author.submit(quick.name, body="bad")
+    site.start_worker()
     eventually(lambda: ids(quick.queue()) == [held["id"]])
     assert len(slow.queue()) < len(stuck)
     site.settle()
