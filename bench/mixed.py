@@ -8,8 +8,8 @@ from bench.traffic import Traffic
 from bench.workloads import READ_LIMITS, VOTE_LIMITS, WRITE_SECONDS
 from bench.wrk import Arrivals
 
-RATE = 1300  # Requests a second.
-WARM_UP_SECONDS = 5
+RATE = 1040  # Requests a second.
+WARM_UP_SECONDS = 10
 READS_A_WRITE = 12
 VOTES_SHARE = 0.96  # Of writes.
 ON_POSTS_SHARE = 0.3  # Of votes.

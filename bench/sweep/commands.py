@@ -38,7 +38,7 @@ ARGUMENTS = {
     "admin promote": "{member}",
     "admin reset-password": "{member}",
     "demo": "--if-empty",
-    "import": "{archive}",
+    "import": "{posts} {comments}",
     # These run until they are stopped, and are timed until they are at work.
     "web": "--port {port} --workers 1",
     "worker": "",
@@ -77,7 +77,7 @@ def _time(scene: Scene, name: str, scratch: Path) -> Cost:
     port, text = sites.free_port(), ARGUMENTS[name]
     values = {"scratch": scratch, "port": port, "fresh": scene.fresh_name(), "member": scene.spare().name}
     if name == "import":
-        values["archive"] = " ".join(map(str, importing.write_archive(scratch, IMPORTED_RECORDS)))
+        values["posts"], values["comments"] = importing.write_archive(scratch, IMPORTED_RECORDS)
     elif name == "backup":
         (scratch / "site.zip").unlink(missing_ok=True)
     elif name == "restore":
