@@ -58,5 +58,5 @@ async def test_an_item_that_the_database_refuses_fails_alone(world):
     await post("text")
     first, bad, last = await asyncio.gather(post("text"), post("poem"), post("text"), return_exceptions=True)
 
-    assert isinstance(bad, asyncpg.CheckViolationError)
+    assert isinstance(bad, asyncpg.PostgresError) and "posts_kind_check" in str(bad)
     assert await world.db.fetchval("SELECT count(*) FROM posts WHERE id = ANY ($1)", [first, last]) == 2

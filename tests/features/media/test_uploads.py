@@ -90,7 +90,9 @@ def test_links_and_unused_uploads_expire(site):
     link, unused, used = expect(announce(member, 9000), 201), upload(member), upload(member)
     member.submit(kind="image", media_id=used)
     owner = parse_id("u", member.read("/v1/me")["id"])
-    site.sql("UPDATE media SET expires_at = expires_at - interval '1 day' WHERE owner_id = $1", owner)
+    site.sql(
+        "UPDATE media SET expires_at = date_subtract(expires_at, '1 day', 'UTC') WHERE owner_id = $1", owner
+    )
     expect(put(link, picture()), 404)
     expect(member.post("/v1/posts", json={"title": "Late", "kind": "image", "media_id": unused}), 422)
     eventually(lambda: len(site.sql("SELECT FROM media WHERE owner_id = $1", owner)) == 1)

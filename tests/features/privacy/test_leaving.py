@@ -214,7 +214,7 @@ def test_deleted_text_is_purged_when_its_time_is_up(site):
     in_world(site, lambda world: retention.purge_due(world.stores))
     assert {"posts.title", "comments.body"} <= traces_of(site, word)
 
-    site.sql("UPDATE deleted_items SET deleted_at = deleted_at - $1::interval", retention.KEPT_FOR)
+    site.sql("UPDATE deleted_items SET deleted_at = date_subtract(deleted_at, $1, 'UTC')", retention.KEPT_FOR)
     in_world(site, lambda world: retention.purge_due(world.stores))
     site.settle()
     assert traces_of(site, word) == set()
@@ -281,7 +281,7 @@ async def test_a_write_that_was_under_way_is_caught_by_the_second_pass(world):
         await close(conn, leaver.id, with_content=True)
     await world.work()
     await world.post(leaver, community)
-    await world.db.execute("UPDATE departures SET left_at = left_at - interval '1 hour'")
+    await world.db.execute("UPDATE departures SET left_at = date_subtract(left_at, '1 hour', 'UTC')")
     await departures.go_over_again(world.stores)
     await world.work()
     assert [tuple(row) for row in await world.db.fetch("SELECT state, title FROM posts")] == [("deleted", "")]
