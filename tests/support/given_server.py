@@ -105,4 +105,6 @@ async def _reset(url, seeds):
             await conn.execute(f"DELETE FROM {table}")
             if rows:
                 await conn.copy_records_to_table(table, records=rows, columns=columns)
+        for name in await catalog.sequences(conn):
+            await conn.execute("SELECT setval($1::regclass, 1, false)", name)
         await conn.execute("UPDATE site SET cache_key = DEFAULT, secret = DEFAULT")
