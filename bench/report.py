@@ -1,5 +1,6 @@
 """Print the median of saved runs of the benchmark as Markdown, and draw it."""
 
+import os
 import re
 from collections import Counter
 from pathlib import Path
@@ -23,7 +24,7 @@ def main(*files: Path, svg: Path | None = None, into: Path | None = None) -> Non
     Args:
         files: What `python -m bench` saved.
         svg: Write the chart to this file.
-        into: Put the tables in this page, between `<!-- results -->` and `<!-- end of results -->`.
+        into: Put the chart and the tables in this page, between `<!-- results -->` and `<!-- end of results -->`.
     """
     runs = list(map(results.load, files))
     if not (on_large := [run for run in runs if run.size == "large"]):
@@ -39,6 +40,10 @@ def main(*files: Path, svg: Path | None = None, into: Path | None = None) -> Non
     if svg:
         svg.write_text(chart.draw(large))
     if into:
+        if svg:
+            text = (
+                f"![Each workload's rate against its target]({os.path.relpath(svg, into.parent)})\n\n{text}"
+            )
         page, found = _MARKED.subn(lambda _: f"\n{text}\n\n", into.read_text())
         if not found:
             raise Problem(f"{into} has no `<!-- results -->` and `<!-- end of results -->` lines.")

@@ -47,6 +47,7 @@ def test_the_report_fills_a_page_and_draws_each_row_that_has_a_target(tmp_path):
     assert text.startswith("Before\n") and text.endswith("After\n") and "Old" not in text
     assert "The median of 3 runs." in text
     assert "| votes | 320 | 0.320 | 0.30 |" in text
+    assert "](chart.svg)" in text
     assert "62% of target" in text
     assert "| votes | 320 | 240 | -25% |" in text
     bars = ElementTree.parse(svg).findall("{*}rect")[1:]
