@@ -16,6 +16,7 @@ from hubbub.features.things.models import CHANGED, Ref
 from hubbub.features.threads import source as threads
 from hubbub.features.votes import store as votes
 from hubbub.infra.events import emit, outbox
+from hubbub.infra.events.models import PARTITIONS
 from hubbub.infra.postgres import citus, migrate
 from hubbub.infra.postgres.placement import EVERYWHERE, ON_COORDINATOR, SHARD_KEYS
 from hubbub.infra.postgres.scripts import run_script
@@ -145,7 +146,7 @@ async def test_hot_statements_reach_only_the_shards_that_they_need(cluster, worl
 async def test_an_event_is_not_handed_out_while_a_node_has_yet_to_commit(cluster, stores):
     async def take():
         async with stores.db.transaction() as conn:
-            return await outbox.take(conn, "search", 10)
+            return await outbox.take(conn, "search", range(PARTITIONS), [outbox.ORDINARY], 10)
 
     name = await stores.db.fetchval("SELECT current_database()")
     for node in cluster.nodes[1:]:

@@ -5,7 +5,12 @@ import asyncio
 from hubbub.features.accounts import store as accounts
 from hubbub.features.moderation import bot
 
-WAITING = "SELECT true FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+# On Citus the lock is on another node, for whose answer the insert waits.
+WAITING = """
+    SELECT true FROM pg_stat_activity
+    WHERE datname = current_database() AND state = 'active' AND wait_event_type IN ('Lock', 'Client')
+        AND query LIKE '%INSERT%' AND pid <> pg_backend_pid()
+"""
 
 
 async def test_two_batches_may_make_it_at_once(stores):

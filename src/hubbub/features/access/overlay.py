@@ -45,7 +45,7 @@ def _marks_sql(post_ids: str) -> str:
     """Each request's post ids are a stretch of one array. A downvote comes back as a negative id."""
     item_id = "CASE comment_id WHEN 0 THEN post_id ELSE comment_id END"
     in_scope = f"""
-        account_id = a.id AND post_id = ANY (({post_ids}::bigint[])[r.first:r.last]) AND comment_id <= r.top
+        {standing.OWN_ROWS} AND post_id = ANY (({post_ids}::bigint[])[r.first:r.last]) AND comment_id <= r.top
     """
     return f"""
         ARRAY(SELECT {item_id} * direction FROM votes WHERE {in_scope} AND direction <> 0),
@@ -54,7 +54,10 @@ def _marks_sql(post_ids: str) -> str:
 
 
 _ACCOUNT = "JOIN accounts a ON a.id = r.account_id AND on_shards_of(a.id, $1::bigint[])"
-_LOGIN = f"{_ACCOUNT} JOIN sessions s ON s.account_id = a.id AND s.token_hash = r.token_hash"
+_LOGIN = f"""
+    {_ACCOUNT} JOIN sessions s
+        ON s.account_id = a.id AND s.token_hash = r.token_hash AND on_shards_of(s.account_id, $1::bigint[])
+"""
 _STANDING = "r.n, a.version, a.unread, a.uncached_until > now()"
 _READ_MARKS = f"""
     SELECT r.n, {_marks_sql("$2")} FROM unnest($1::bigint[], $3::int[], $4::int[], $5::bigint[])
@@ -65,7 +68,7 @@ _READ_LOGINS = f"""
     SELECT {_STANDING},
         ARRAY(
             SELECT ARRAY[post_id, comment_id] FROM fresh_items
-            WHERE r.reading AND account_id = a.id AND expires_at > now()
+            WHERE r.reading AND {standing.OWN_ROWS} AND expires_at > now()
         ),
         {_marks_sql("$4")}
     FROM unnest($1::bigint[], $2::bytea[], $3::bool[], $5::int[], $6::int[], $7::bigint[])

@@ -14,17 +14,19 @@ from hubbub.infra.postgres import Row, Sql
 # Citus cannot pass rows inside an array, so a role or a filter is an array of numbers that starts with its kind.
 _KINDS = ("moderator", "approved", "banned", "account", "community", "post", "muted")
 _KIND = f"array_position(ARRAY{list(_KINDS)}, {{}}) - 1"
+# Citus narrows the shards only if each subquery names them too.
+OWN_ROWS = "account_id = a.id AND on_shards_of(account_id, $1::bigint[])"
 # An account that it has only asked to follow comes back as a negative id.
 _LOAD = f"""
     SELECT id, name, state, is_admin, created_at, attrs, version,
-        ARRAY(SELECT community_id FROM subscriptions WHERE account_id = a.id ORDER BY created_at DESC),
+        ARRAY(SELECT community_id FROM subscriptions WHERE {OWN_ROWS} ORDER BY created_at DESC),
         ARRAY(
             SELECT ARRAY[{_KIND.format("role")}, community_id, (date_part('epoch', expires_at) * 1e6)::bigint]
-            FROM roles WHERE account_id = a.id
+            FROM roles WHERE {OWN_ROWS}
         ),
-        ARRAY(SELECT ARRAY[{_KIND.format("kind")}, target_id] FROM filters WHERE account_id = a.id),
-        ARRAY(SELECT CASE WHEN pending THEN -other_id ELSE other_id END FROM following WHERE account_id = a.id),
-        coalesce((SELECT version FROM follow_counts WHERE account_id = a.id), 0)
+        ARRAY(SELECT ARRAY[{_KIND.format("kind")}, target_id] FROM filters WHERE {OWN_ROWS}),
+        ARRAY(SELECT CASE WHEN pending THEN -other_id ELSE other_id END FROM following WHERE {OWN_ROWS}),
+        coalesce((SELECT version FROM follow_counts WHERE {OWN_ROWS}), 0)
     FROM accounts a WHERE id = ANY ($1::bigint[]) AND state NOT IN ('deleted', 'imported')
 """
 # Scripts written without spaces, in which a word has no edges to find.
