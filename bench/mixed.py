@@ -8,7 +8,7 @@ from bench.traffic import Traffic
 from bench.workloads import READ_LIMITS, VOTE_LIMITS, WRITE_SECONDS
 from bench.wrk import Arrivals
 
-RATE = 1040  # Requests a second.
+RATE = 650  # Requests a second.
 WARM_UP_SECONDS = 10
 READS_A_WRITE = 12
 VOTES_SHARE = 0.96  # Of writes.
