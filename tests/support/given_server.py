@@ -51,9 +51,15 @@ class ReusedDatabases:
         for node in self.nodes:
             sql(self.url(name, node), "CREATE EXTENSION citus")
             sql(self.url(name, node), f"ALTER DATABASE {name} SET citus.shard_count = {SHARDS}")
-        for node in self.nodes:
-            function = "citus_add_node" if node["groupid"] else "citus_set_coordinator_host"
-            sql(self.url(name), f"SELECT {function}($1, $2)", node["nodename"], node["nodeport"])
+        run(self._add_nodes(name))
+
+    async def _add_nodes(self, name):
+        async with catalog.session(self._server_url) as turn, catalog.session(self.url(name)) as conn:
+            # Adding a node rewrites its roles, which parallel test processes share.
+            await turn.execute("SELECT pg_advisory_lock(hashtext('add nodes'))")
+            for node in self.nodes:
+                function = "citus_add_node" if node["groupid"] else "citus_set_coordinator_host"
+                await conn.execute(f"SELECT {function}($1, $2)", node["nodename"], node["nodeport"])
 
     def drop(self, name):
         if name in self._seeds:
