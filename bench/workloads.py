@@ -114,6 +114,16 @@ WORKLOADS = [
     *_pages(
         "thread", "Big thread, live", 0.27, Traffic.big_thread, seconds=WRITE_SECONDS, is_live_thread=True
     ),
+    Workload(
+        "reddit-live",
+        "Big thread, live, Reddit's API",
+        None,
+        Traffic.bots_thread,
+        seconds=WRITE_SECONDS,
+        warm_up=1,
+        is_live_thread=True,
+        twin="thread-json",
+    ),
     _write("votes-spread", "Votes, spread", 0.28, Traffic.spread_votes, limits=VOTE_LIMITS),
     _write("reddit-votes", "Votes, spread, Reddit's API", None, Traffic.bots_votes, twin="votes-spread"),
     _write("votes-one", "Votes, all on one post", 0.28, Traffic.votes_on_one_post, limits=VOTE_LIMITS),

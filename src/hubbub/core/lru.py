@@ -1,5 +1,6 @@
 """A cache bounded in bytes."""
 
+import asyncio
 from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Any, ClassVar, Generic, TypeVar
@@ -9,6 +10,7 @@ V = TypeVar("V")
 
 # An entry that stands between those used before the last `drop_idle` and those used since.
 _MARK: Any = object()
+DROPS_IN_A_STEP = 100
 
 
 class Lru(Generic[K, V]):
@@ -41,7 +43,10 @@ class Lru(Generic[K, V]):
             self.size -= entry[1]
 
     async def drop_idle(self) -> None:
-        """For a timer: drops what has not been used since the call before."""
+        """For a timer: drops what has not been used since the call before. Requests go on meanwhile."""
+        dropped = 0
         while _MARK in self._entries:
             self.size -= self._entries.popitem(last=False)[1][1]
+            if (dropped := dropped + 1) % DROPS_IN_A_STEP == 0:
+                await asyncio.sleep(0)
         self._entries[_MARK] = (_MARK, 0)

@@ -17,6 +17,8 @@ MAX_WAITING = 4096
 SMALLEST_CROWD = 4
 CROWD_SHARE = 0.8
 LINGER_SECONDS = 0.003
+# How long a trickle of asks gathers while the process is busy with other requests.
+TRICKLE_SECONDS = 0.025
 
 
 class Batcher(Generic[Ask, Answer]):
@@ -24,10 +26,16 @@ class Batcher(Generic[Ask, Answer]):
 
     A batch starts after each of its asks was made, so an answer is never older than its question.
     `run` answers in order; an exception in place of an answer fails that caller alone.
+    `among` is a batcher that all requests pass. Its crowds tell when this one's asks are a trickle among them.
     """
 
-    def __init__(self, run: Callable[[list[Ask]], Awaitable[Sequence[Answer | Exception]]]) -> None:
+    def __init__(
+        self,
+        run: Callable[[list[Ask]], Awaitable[Sequence[Answer | Exception]]],
+        among: "Batcher[Any, Any] | None" = None,
+    ) -> None:
         self._run = run
+        self._among = among
         self._loop = asyncio.get_running_loop()
         self._waiting: list[tuple[Ask, asyncio.Future[Answer]]] = []
         self._task: asyncio.Task[None] | None = None
@@ -48,8 +56,11 @@ class Batcher(Generic[Ask, Answer]):
     async def _drain(self) -> None:
         try:
             while self._waiting:
+                seconds = LINGER_SECONDS
+                if self._among and self._expected < (half := self._among._expected // 2):
+                    seconds, self._expected = TRICKLE_SECONDS, half
                 if len(self._waiting) < self._expected:
-                    await self._linger()
+                    await self._linger(seconds)
                 batch, self._waiting = self._waiting[:MAX_BATCH], self._waiting[MAX_BATCH:]
                 try:
                     answers = await self._run([ask for ask, _ in batch])
@@ -70,9 +81,9 @@ class Batcher(Generic[Ask, Answer]):
         finally:
             self._task = None
 
-    async def _linger(self) -> None:
+    async def _linger(self, seconds: float) -> None:
         self._gathered.clear()
-        timer = self._loop.call_later(LINGER_SECONDS, self._gathered.set)
+        timer = self._loop.call_later(seconds, self._gathered.set)
         await self._gathered.wait()
         timer.cancel()
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 from hubbub.core.errors import Invalid, NotFound, Problem
 from hubbub.core.ids import parse_id
 from hubbub.features.access import gate
+from hubbub.features.access.overlay import Overlays
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.things.models import SCORED
 from hubbub.features.votes import store, targets
@@ -69,4 +70,4 @@ def _batcher(stores: Stores) -> Batcher[_Ballot, None]:
             await store.cast(conn, last_votes.values())
         return refusals
 
-    return Batcher(commit)
+    return Batcher(commit, among=stores.part(Overlays).login)

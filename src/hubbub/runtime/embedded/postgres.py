@@ -34,7 +34,7 @@ def tuning(memory_mib: int, free_disk_mib: int) -> dict[str, str]:
         "synchronous_commit": "on",
         "max_connections": "300",
         # Modest, because the system's cache does the rest and hot reads never get here.
-        "shared_buffers": f"{min(max(memory_mib // 32, 64), 2048)}MB",
+        "shared_buffers": f"{min(max(memory_mib // 16, 64), 2048)}MB",
         "effective_cache_size": f"{memory_mib // 2}MB",
         "work_mem": "16MB",
         "maintenance_work_mem": f"{min(max(memory_mib // 32, 32), 512)}MB",
