@@ -18,5 +18,6 @@ async def command(mode: Literal["on", "off"] | None = None, /, *, data: Data = N
         async with open_stores(servers.settings) as stores:
             if mode:
                 await read_only.switch(stores, mode == "on")
+                await read_only.settled(stores.db)
             is_on = await read_only.seconds_on(stores.db) is not None
     print("The site is read-only." if is_on else "The site takes writes.")

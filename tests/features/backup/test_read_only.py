@@ -5,6 +5,7 @@ import socket
 from urllib.parse import urlsplit
 
 from hubbub.core.ids import parse_id
+from tests.support import eventually
 from tests.support.client import expect
 from tests.support.pages import html, on_site
 from tests.support.writers import writing
@@ -56,6 +57,7 @@ def test_an_admin_switches_it_and_every_route_obeys(new_site):
         assert admin.post(SWITCH, data={"mode": "sideways"}).status_code == 422
         assert admin.post(SWITCH, data={"mode": "on"}).status_code == 303
         assert "The site is read-only" in html(admin, "/admin/backups")
+        eventually(lambda: member.post("/v1/communities").status_code == 503)
         for path, operations in member.read("/openapi.json")["paths"].items():
             for method in operations.keys() & {"post", "put", "patch", "delete"}:
                 reply = member.request(method, path)

@@ -1,7 +1,7 @@
 """Read-only mode, in which a site moves with no write lost.
 
 A process trusts its reading of the mode for a moment only, and asks both before it takes a write on and before it
-acknowledges one. So whoever switches need only wait that moment out, however many processes there are.
+acknowledges one. So a last backup need only wait that moment out, however many processes there are.
 """
 
 import asyncio
@@ -39,7 +39,7 @@ async def seconds_on(sql: Sql) -> float | None:
 
 
 async def switch(stores: Stores, on: bool, admin: Viewer | None = None) -> None:
-    """Returns once every process obeys. With no `admin`, it is the operator who switches."""
+    """Writes resume at once, and have stopped once `settled` returns. With no `admin`, it is the operator who switches."""
     async with acting_as(stores, admin) if admin else stores.db.transaction() as conn:
         await conn.execute(
             "UPDATE site SET read_only_since = CASE WHEN $1 THEN coalesce(read_only_since, clock_timestamp()) END",
@@ -47,7 +47,12 @@ async def switch(stores: Stores, on: bool, admin: Viewer | None = None) -> None:
         )
         if admin:
             await record(conn, admin.id, "change_settings", f"read-only: {'on' if on else 'off'}")
-    await asyncio.sleep(SETTLE_SECONDS if on else TRUSTED_SECONDS)
+
+
+async def settled(sql: Sql) -> None:
+    """If the site is read-only, returns once no process acknowledges a write any more."""
+    if (seconds := await seconds_on(sql)) is not None:
+        await asyncio.sleep(SETTLE_SECONDS - seconds)
 
 
 class WriteGate:
@@ -61,8 +66,10 @@ class WriteGate:
 
     async def before_writing(self) -> int:
         """Returns what `before_acknowledging` takes."""
-        if self._read_at < time.monotonic() - TRUSTED_SECONDS:
-            await self._refresh()
+        # No write is refused on an old reading.
+        oldest = time.monotonic() - (TRUSTED_SECONDS if self._seconds_on is None else 0)
+        if self._read_at < oldest:
+            await self._refresh(oldest)
         if self._seconds_on is not None:
             raise ReadOnly("nothing was saved")
         return self._db.before_writing()
@@ -70,14 +77,13 @@ class WriteGate:
     async def before_acknowledging(self, timeline: int) -> None:
         if timeline:
             await self._db.confirm(timeline)
-        if self._read_at < time.monotonic() - TRUSTED_SECONDS:
-            await self._refresh()
+        if self._read_at < (oldest := time.monotonic() - TRUSTED_SECONDS):
+            await self._refresh(oldest)
         seconds = self._seconds_on
         if seconds is not None and seconds + TRUSTED_SECONDS >= SETTLE_SECONDS:
             raise ReadOnly("your change may not be kept")
 
-    async def _refresh(self) -> None:
-        oldest = time.monotonic() - TRUSTED_SECONDS
+    async def _refresh(self, oldest: float) -> None:
         while self._read_at < oldest:
             await self._flight.join(None, self._read)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hubbub.core.errors import NotFound, Problem
-from hubbub.features.backup import archive, catalog
+from hubbub.features.backup import archive, catalog, read_only
 from hubbub.features.backup.progress import Advance, Step, silent
 from hubbub.features.media.models import SIZES, storage_key
 from hubbub.infra.events import receipts
@@ -39,6 +39,8 @@ async def save(stores: Stores, file: Path, step: Step = silent, reserve: int = R
         tables = await catalog.columns(conn)
         if "site" not in tables:
             raise Problem("This database holds no site. Check HUBBUB_DATABASE_URL.")
+        if "read_only_since" in tables["site"]:
+            await read_only.settled(stores.db)
         with archive.writing(file, reserve) as writer:
             media = _MediaCopier(stores.part(Storage), writer)
             uploads = await catalog.ready_uploads(conn)

@@ -36,7 +36,8 @@ async def switch(request: SiteRequest) -> Reply[Any]:
     if mode not in ("on", "off"):
         raise Invalid("mode", "The mode is on or off.")
     await read_only.switch(request.stores, mode == "on", viewer)
-    return request.redirect(BACKUPS_PATH, notice=f"Read-only mode is {mode}.")
+    delay = f" It takes hold within {read_only.SETTLE_SECONDS:.0f} seconds." if mode == "on" else ""
+    return request.redirect(BACKUPS_PATH, notice=f"Read-only mode is {mode}.{delay}")
 
 
 ROUTES = [backups, switch]
