@@ -54,7 +54,8 @@ def _basis(run: results.Run) -> str:
     rows = [row for row in (*run.rates, *run.figures) if not row.name.endswith(table.COMPRESSED)]
     usual = max(Counter(row.runs for row in rows).most_common(1), default=(1,))[0]
     sentences = [f"The median of {usual} runs." if usual > 1 else "One run."]
-    sentences += [f"“{row.title}” is from {row.runs}." for row in rows if row.runs != usual]
+    for count in sorted({row.runs for row in rows} - {usual}):
+        sentences.append(f"From {count}: {', '.join(f'`{row.name}`' for row in rows if row.runs == count)}.")
     if run.longest < WRITE_SECONDS:
         sentences.append(f"Rows were cut to {run.longest} s, so these figures are only a guide.")
     return " ".join([*sentences, table.CPU_NOTE])
