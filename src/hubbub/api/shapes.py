@@ -204,7 +204,7 @@ def slice_page(found: Slice) -> Page:
         More(
             format_id("c", stub.parent) if stub.parent else None,
             stub.count,
-            [format_id("c", id_) for id_ in stub.children],
+            ["c_" + digits for digits in stub.children],
             cursor_for(stub.after) if stub.after else None,
         )
         for stub in found.stubs.values()

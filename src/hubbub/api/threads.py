@@ -12,8 +12,8 @@ from hubbub.core.ids import parse_id
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.things.queries import post_id_of
 from hubbub.features.threads import queries
+from hubbub.features.threads.nodes import CommentSort
 from hubbub.features.threads.queries import DEPTH, LIMIT, MAX_DEPTH, MAX_LIMIT
-from hubbub.features.threads.tree import CommentSort
 from hubbub.features.threads.walk import STUB_CHILDREN
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply

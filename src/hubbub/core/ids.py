@@ -12,7 +12,7 @@ MAX_ID = 2**63 - 1
 # Generator numbers with their top bit set are never leased, which leaves 21 bits a millisecond to
 # items that are made with a past time.
 BACKDATED_SERIALS = 1 << (TIME_SHIFT - 1)
-# A slice of a big thread names 2,000 comments, and mostly the same ones each time.
+# A thread's page names each of its comments, and mostly the same ones each time.
 FORMATTED_IDS_KEPT = 16_384
 
 Prefix = Literal["p", "c", "u", "m"]

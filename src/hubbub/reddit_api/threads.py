@@ -1,10 +1,8 @@
 """Comment trees, and the stubs that PRAW's `replace_more` follows."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
-from hubbub.core.ids import to_base36
 from hubbub.features.access.overlay import marks_of
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.moderation.dossiers import dossiers_of
@@ -12,8 +10,8 @@ from hubbub.features.things.models import Ref
 from hubbub.features.things.queries import post_id_of
 from hubbub.features.threads import queries
 from hubbub.features.threads.cursors import cursor_for
+from hubbub.features.threads.nodes import CommentSort
 from hubbub.features.threads.queries import DEPTH, LIMIT, MAX_LIMIT, Slice
-from hubbub.features.threads.tree import CommentSort
 from hubbub.features.threads.walk import Stub
 from hubbub.infra.stores import Stores
 from hubbub.reddit_api import names
@@ -34,8 +32,6 @@ REST = "rest_"
 # How many of a stub's ids one answer takes. The rest of its budget goes to their replies.
 CHILDREN_AT_ONCE = 200
 
-# A busy thread's page is rebuilt every second, and its stubs hold much the same thousands of ids each time.
-_digits_of = lru_cache(maxsize=3 * STUB_IDS)(to_base36)
 _REPLIES_END = b'],"after":null,"before":null}}'
 _SORTS: dict[str, CommentSort] = {
     **dict.fromkeys(("confidence", "best", "qa", "q&a", "random"), "best"),
@@ -137,7 +133,7 @@ def _stubs(post_id: int, stub: Stub, depth: int) -> Iterator[bytes]:
     """PRAW refuses a stub that is named after a comment that it has, so each takes its first child's name."""
     parent = names.fullname_of(Ref(post_id, stub.parent))
     below = max(stub.count - len(stub.children), 0)
-    ids = list(map(_digits_of, stub.children))
+    ids = stub.children
     groups = [ids[start : start + STUB_IDS] for start in range(0, len(ids), STUB_IDS)]
     if stub.after:
         groups.append([REST + cursor_for(stub.after)])

@@ -4,7 +4,7 @@ import pytest
 
 from hubbub.features.threads import index, source
 from hubbub.features.threads.index import ThreadIndex
-from hubbub.features.threads.tree import COUNT_MASK, ROOT
+from hubbub.features.threads.nodes import COUNT_MASK, ROOT
 
 
 async def threads_of(world, *sizes):

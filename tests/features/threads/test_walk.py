@@ -6,7 +6,8 @@ import pytest
 
 from hubbub.features.threads import walk
 from hubbub.features.threads.cursors import cursor_for, place_of
-from hubbub.features.threads.tree import KEYS, MODERATOR_SHIFT, RECORD, ROOT, Tree
+from hubbub.features.threads.nodes import KEYS, MODERATOR_SHIFT, RECORD, ROOT
+from hubbub.features.threads.tree import Tree
 
 VISIBLE, WITHHELD, GONE = 1 + (1 << MODERATOR_SHIFT), 1 << MODERATOR_SHIFT, 0
 
@@ -30,7 +31,14 @@ def random_tree(chance, size):
     for start in range(0, len(records), 97):
         tree.apply(b"".join(records[start : start + 97]))
         for sort in KEYS:
-            tree.replies(ROOT, sort)  # So that later records must keep these orders up to date.
+            for moderator in (
+                False,
+                True,
+            ):  # So that later records must keep these orders and digits up to date.
+                view = view_of(tree, sort, moderator)
+                walk.walk_from(
+                    view, view.start_of(ROOT), budget=1, depth=1, stub_size=chance.choice([9, 999])
+                )
     return tree, parents, states
 
 
@@ -68,7 +76,9 @@ def test_following_every_stub_reaches_each_comment_once_and_in_order(sort):
                     behind = walk.walk_from(view, place_of(cursor_for(stub.start)), **limits)
                 else:
                     after = stub.after and place_of(cursor_for(stub.after))
-                    behind = walk.walk_these(view, [tree.nodes[i] for i in stub.children], after, **limits)
+                    behind = walk.walk_these(
+                        view, [tree.nodes[int(i, 36)] for i in stub.children], after, **limits
+                    )
                 pending.append((behind, stub.count))
         assert sorted(reached) == [id_ for id_ in parents if below[id_]], seed
         first = view.start_of(ROOT).hoisted

@@ -10,7 +10,8 @@ from hubbub.core.ids import seconds_of
 from hubbub.core.lru import Lru
 from hubbub.features.threads import log, source
 from hubbub.features.threads.log import Bookmark
-from hubbub.features.threads.tree import COUNT_MASK, RECORD, ROOT, Tree
+from hubbub.features.threads.nodes import COUNT_MASK, RECORD, ROOT
+from hubbub.features.threads.tree import Tree
 from hubbub.infra.batching import SingleFlight, Throttle
 from hubbub.infra.stores import Stores
 from hubbub.infra.valkey import ValkeyDown

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import compress
 from typing import Any, NamedTuple
 
-from hubbub.features.threads.tree import RECORD
+from hubbub.features.threads.nodes import RECORD
 from hubbub.infra.batching import Batcher
 from hubbub.infra.stores import Stores
 from hubbub.infra.valkey import Command, Script, WrongType

@@ -13,7 +13,8 @@ from hubbub.features.things.models import Thing
 from hubbub.features.threads import walk
 from hubbub.features.threads.cursors import place_of
 from hubbub.features.threads.index import ThreadIndex
-from hubbub.features.threads.tree import ROOT, CommentSort, Tree
+from hubbub.features.threads.nodes import ROOT, CommentSort
+from hubbub.features.threads.tree import Tree
 from hubbub.features.threads.walk import STUB_CHILDREN, Choice, Stub, TreeView
 from hubbub.infra.stores import Stores
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from hubbub.features.threads.tree import MODERATOR_SHIFT, RECORD
+from hubbub.features.threads.nodes import MODERATOR_SHIFT, RECORD
 from hubbub.infra.postgres import Row, Sql, columns
 
 # So that no statement runs out of time, however long the thread and busy the machine.

@@ -4,12 +4,13 @@ import heapq
 import math
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, count, islice
+from itertools import chain, count, filterfalse, islice
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from hubbub.features.threads.tree import COUNT_MASK, KEYS, MODERATOR_SHIFT, CommentSort, Key, Node, Tree
+from hubbub.features.threads.nodes import COUNT_MASK, KEYS, MODERATOR_SHIFT, CommentSort, Key, Node, digits_of
+from hubbub.features.threads.tree import Tree
 
 STUB_CHILDREN = 100
 MAX_HOISTED = 4
@@ -33,7 +34,7 @@ class Place(NamedTuple):
 class Stub(Struct):
     parent: int  # 0 at the top.
     count: int  # How many comments it hides, at any depth.
-    children: list[int]  # The first hidden direct replies.
+    children: list[str]  # The ids of the first hidden direct replies, in base 36.
     after: Place | None  # Where those that `children` has no room for begin.
     start: Place | None  # Where all that it hides begins.
 
@@ -60,6 +61,7 @@ class TreeView:
         self._sort = sort
         self._key = KEYS[sort]
         self._shift = MODERATOR_SHIFT if moderator else 0
+        self._mask = COUNT_MASK << self._shift
         present = (tree.nodes[id_] for id_ in forced if id_ in tree.nodes)
         self._forced = {node.id: 1 for node in present if not node.own >> self._shift & 1}
         self._added = dict(tree.spread_upward(self._forced))
@@ -80,25 +82,39 @@ class TreeView:
     def replies(self, place: Place) -> Iterator[Node]:
         """The replies after a place that show, or have something below them that does."""
         parent, hoisted, after = place
-        in_order = self.tree.replies(parent, self._sort)
-        ordered: Iterable[Node] = in_order
-        if after[0] > -math.inf:
-            ordered = islice(in_order, bisect_right(in_order, after, key=self._key), None)
-        if hoisted:
-            nodes = (
-                self.tree.nodes.get(id_) for rank, id_ in enumerate(hoisted) if (-math.inf, rank) > after
-            )
-            first = [node for node in nodes if node and node.parent == parent]
-            ordered = chain(first, (node for node in ordered if node.id not in hoisted))
-        mask, added = COUNT_MASK << self._shift, self._added
-        return (node for node in ordered if node.weight & mask or node.id in added)
+        in_order, mask, added = self.tree.replies(parent, self._sort), self._mask, self._added
+        ordered = islice(in_order, self._cut(in_order, after), None)
+        shown = (
+            node for node in ordered if (node.weight & mask or node.id in added) and node.id not in hoisted
+        )
+        return chain(self._hoisted_after(place), shown) if hoisted else shown
+
+    def kept_digits(self, place: Place) -> Iterator[str] | None:
+        """The digits of `replies`, if the tree keeps them, and this viewer sees no more of them than others do."""
+        parent, hoisted, after = place
+        kept, added = self.tree.in_order(parent, self._sort), map(self.tree.nodes.get, self._added)
+        if kept is None or any(
+            node
+            and node.id
+            and node.parent == parent
+            and node.id not in hoisted
+            and not node.weight & self._mask
+            for node in added
+        ):
+            return None
+        shown = filter(None, islice(kept.digits(self._mask), self._cut(kept.nodes, after), None))
+        if not hoisted:
+            return shown
+        is_hoisted = {
+            digits_of(self.tree.nodes[id_]) for id_ in hoisted if id_ in self.tree.nodes
+        }.__contains__
+        return chain(map(digits_of, self._hoisted_after(place)), filterfalse(is_hoisted, shown))
 
     def weight_from(self, place: Place, besides: Iterable[Node] = ()) -> int:
         """Of the replies after a place. It counts those before it, of which a long thread has far fewer."""
         parent, hoisted, after = place
         nodes, in_order = self.tree.nodes, self.tree.replies(parent, self._sort)
-        cut = bisect_right(in_order, after, key=self._key) if after[0] > -math.inf else 0
-        gone = {node.id for node in islice(in_order, cut) if node.id not in hoisted}
+        gone = {node.id for node in islice(in_order, self._cut(in_order, after)) if node.id not in hoisted}
         gone.update(id_ for rank, id_ in enumerate(hoisted) if (-math.inf, rank) <= after)
         gone.update(node.id for node in besides)
         whole = self.weight_below(nodes[parent]) if parent in nodes else sum(map(self.weight, in_order))
@@ -112,6 +128,14 @@ class TreeView:
         return Place(
             parent, hoisted, (-math.inf, hoisted.index(node.id)) if node.id in hoisted else self._key(node)
         )
+
+    def _cut(self, in_order: Sequence[Node], after: Key) -> int:
+        return bisect_right(in_order, after, key=self._key) if after[0] > -math.inf else 0
+
+    def _hoisted_after(self, place: Place) -> list[Node]:
+        parent, hoisted, after = place
+        nodes = (self.tree.nodes.get(id_) for rank, id_ in enumerate(hoisted) if (-math.inf, rank) > after)
+        return [node for node in nodes if node and node.parent == parent and self.weight(node)]
 
 
 class _Siblings(Struct):
@@ -214,9 +238,13 @@ def _stub(view: TreeView, parent: int, siblings: _Siblings, size: int) -> Stub:
         place = siblings.place
         return view.past(place, node) if place and node and node.id not in siblings.named else place
 
-    hidden = list(islice(siblings.rest, size + 1))
-    after = past(hidden[size - 1]) if len(hidden) > size else None
-    return Stub(parent, siblings.hidden, [node.id for node in hidden[:size]], after, past(siblings.last))
+    start = past(siblings.last)
+    listed = view.kept_digits(start) if start and size > 1 and not siblings.named else None
+    children, after = list(islice(listed or map(digits_of, siblings.rest), size + 1)), None
+    if len(children) > size:
+        children.pop()
+        after = past(view.tree.nodes[int(children[-1], 36)])
+    return Stub(parent, siblings.hidden, children, after, start)
 
 
 def _in_reading_order(top: _Siblings) -> list[tuple[int, int]]:

@@ -16,8 +16,8 @@ from hubbub.features.feeds.signals import on_view_of
 from hubbub.features.things.queries import locate, post_id_of
 from hubbub.features.threads import queries
 from hubbub.features.threads.cursors import cursor_for, place_of
+from hubbub.features.threads.nodes import CommentSort
 from hubbub.features.threads.queries import DEPTH, Slice
-from hubbub.features.threads.tree import CommentSort
 from hubbub.features.threads.walk import Stub
 from hubbub.site import blanks, items
 from hubbub.site.areas import Link

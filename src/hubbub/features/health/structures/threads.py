@@ -8,7 +8,7 @@ from hubbub.features.health.caches import WHOLE, CacheCheck, Differences
 from hubbub.features.health.models import Structure
 from hubbub.features.things.models import Ref
 from hubbub.features.threads import log, source
-from hubbub.features.threads.tree import RECORD
+from hubbub.features.threads.nodes import RECORD
 from hubbub.infra.stores import Stores
 
 
