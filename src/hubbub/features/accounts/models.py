@@ -27,6 +27,7 @@ class Account(Struct, frozen=True, gc=False):
     is_admin: bool
     created_at: datetime
     attrs: AccountAttrs
+    version: int  # Every change to the others raises it.
 
 
 class Karma(Struct, frozen=True):

@@ -22,14 +22,14 @@ async def by_ids(sql: Sql, ids: Collection[int]) -> dict[int, Account]:
         return {}
     rows = await sql.fetch(
         """
-        SELECT id, name, state, is_admin, created_at, attrs FROM accounts
+        SELECT id, name, state, is_admin, created_at, attrs, version FROM accounts
         WHERE id = ANY ($1::bigint[]) AND state <> 'deleted'
         """,
         ids,
     )
     return {
-        id_: Account(id_, name, state, is_admin, created_at, read_attrs(attrs))
-        for id_, name, state, is_admin, created_at, attrs in rows
+        id_: Account(id_, name, state, is_admin, created_at, read_attrs(attrs), version)
+        for id_, name, state, is_admin, created_at, attrs, version in rows
     }
 
 

@@ -1,7 +1,8 @@
 """Loads cards in batches and keeps them briefly. What it returns has not passed the gate."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,12 +12,14 @@ from hubbub.core.lru import Lru
 from hubbub.features.accounts import store as accounts
 from hubbub.features.accounts.erasure import those_withdrawn
 from hubbub.features.accounts.models import Account
+from hubbub.features.cards import versions
 from hubbub.features.cards.models import Card
 from hubbub.features.communities import store as communities
 from hubbub.features.communities.models import Community
 from hubbub.features.things import store as things
 from hubbub.features.things.models import Thing
 from hubbub.infra.batching import Batcher
+from hubbub.infra.postgres import Connection
 from hubbub.infra.stores import Stores
 
 # How long state and access are trusted, from the moment their read began.
@@ -31,6 +34,7 @@ KEPT_COMMUNITIES = 20_000
 
 Refs = Sequence[Sequence[int]]
 Cards = dict[int, Card[Thing]]
+Row = TypeVar("Row", bound=Thing | Account | Community)
 
 
 class _Kept(Struct, gc=False):
@@ -65,45 +69,58 @@ class CardLoader:
         return [card for ref, card in zip(refs, cards, strict=True) if card and _is_at(card.thing, ref)]
 
     async def _read_batch(self, asks: list[Refs]) -> list[Cards]:
-        began = time.monotonic()
-        refs = {(ref[0], ref[1]) for refs in asks for ref in refs}
-        known = {ref: kept for ref in refs if (kept := self._cache.get(ref[1] or ref[0]))}
-        async with self._db.connection() as conn:
-            versions = await things.versions(conn, known)
-            unchanged = {
-                ref: thing
-                for ref, kept in known.items()
-                if versions.get((thing := kept.card.thing).id) == thing.version
-            }
-            found = [*unchanged.values(), *(await things.load(conn, refs - unchanged.keys())).values()]
-            author_ids = {t.author_id for t in found if t.author_id}
-            authors = await accounts.by_ids(conn, author_ids)
-            withdrawn = await those_withdrawn(conn, author_ids - authors.keys())
-            homes = self._one_copy_of(await communities.by_ids(conn, {t.community_id for t in found}))
+        began, get = time.monotonic(), self._cache.get
+        wanted = {(ref[0], ref[1]): get(ref[1] or ref[0]) for refs in asks for ref in refs}
         cards: Cards = {}
-        for thing in found:
-            if community := homes.get(thing.community_id):
-                if thing.author_id in withdrawn:
-                    thing = replace(thing, state="deleted", listed=False)
-                cards[thing.id] = self._keep(thing, community, authors.get(thing.author_id or 0), began)
+        async with self._db.connection() as conn:
+            present = await versions.behind(conn, [kept.card for kept in wanted.values() if kept])
+            doubtful: dict[tuple[int, int], Card[Thing] | None] = {}
+            for ref, kept in wanted.items():
+                if kept and present.confirm(card := kept.card) and not _is_due_to_show_score(card):
+                    kept.read_began = began
+                    cards[card.thing.id] = card
+                else:
+                    doubtful[ref] = kept.card if kept else None
+            if doubtful:
+                for card in await self._put_together(conn, doubtful, present):
+                    cards[card.thing.id] = self._keep(card, began)
         return [cards] * len(asks)
 
-    def _keep(self, thing: Thing, community: Community, author: Account | None, began: float) -> Card[Thing]:
+    async def _put_together(
+        self, conn: Connection, wanted: dict[tuple[int, int], Card[Thing] | None], present: versions.Versions
+    ) -> list[Card[Thing]]:
+        """Of a card that was kept, only the parts that have changed are read."""
+        old = [card for card in wanted.values() if card]
+        found = _unchanged((card.thing for card in old), present.items)
+        authors = _unchanged((card.author for card in old if card.author), present.owners)
+        homes = _unchanged((card.community for card in old), present.owners)
+        found |= await things.load(conn, [ref for ref in wanted if (ref[1] or ref[0]) not in found])
+        author_ids = {thing.author_id for thing in found.values() if thing.author_id}
+        authors |= await accounts.by_ids(conn, author_ids - authors.keys())
+        withdrawn = await those_withdrawn(conn, author_ids - authors.keys())
+        home_ids = {thing.community_id for thing in found.values()}
+        homes |= self._one_copy_of(await communities.by_ids(conn, home_ids - homes.keys()))
+        return [
+            Card(
+                replace(thing, state="deleted", listed=False) if thing.author_id in withdrawn else thing,
+                home,
+                authors.get(thing.author_id or 0),
+                {},
+                score_hidden=_hides_score(home, thing),
+            )
+            for thing in found.values()
+            if (home := homes.get(thing.community_id))
+        ]
+
+    def _keep(self, card: Card[Thing], began: float) -> Card[Thing]:
         """A card that is unchanged stays, with its renderings."""
-        hours = community.attrs.hide_scores_hours
-        score_hidden = hours > 0 and time.time() < seconds_of(thing.id) + hours * 3600
-        if kept := self._cache.get(thing.id):
-            card = kept.card
-            if (card.thing, card.community, card.author, card.score_hidden) == (
-                thing,
-                community,
-                author,
-                score_hidden,
-            ):
-                kept.read_began = began
-                return card
-        card = Card(thing, community, author, {}, False, score_hidden)
-        self._cache.put(thing.id, _Kept(card, began), CARD_BYTES + TEXT_COPIES * len(thing.body_html))
+        kept = self._cache.get(card.thing.id)
+        if kept and replace(card, rendered=kept.card.rendered) == kept.card:
+            kept.read_began = began
+            return kept.card
+        self._cache.put(
+            card.thing.id, _Kept(card, began), CARD_BYTES + TEXT_COPIES * len(card.thing.body_html)
+        )
         return card
 
     def _one_copy_of(self, found: dict[int, Community]) -> dict[int, Community]:
@@ -114,6 +131,19 @@ class CardLoader:
             else:
                 self._communities.put(id_, community, 1)
         return found
+
+
+def _unchanged(rows: Iterable[Row], present: dict[int, int]) -> dict[int, Row]:
+    return {row.id: row for row in rows if present.get(row.id) == row.version}
+
+
+def _hides_score(home: Community, thing: Thing) -> bool:
+    hours = home.attrs.hide_scores_hours
+    return hours > 0 and time.time() < seconds_of(thing.id) + hours * 3600
+
+
+def _is_due_to_show_score(card: Card[Thing]) -> bool:
+    return card.score_hidden and not _hides_score(card.community, card.thing)
 
 
 def _is_at(thing: Thing, ref: Sequence[int]) -> bool:

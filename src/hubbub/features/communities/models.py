@@ -38,13 +38,23 @@ class Community(Struct, frozen=True, gc=False):
     members: int
     created_at: datetime
     attrs: CommunityAttrs
+    version: int  # Every change to the others raises it.
     is_profile: bool = False
 
     @classmethod
     def profile_of(cls, account: Account) -> Self:
         """A profile holds posts as a community does, under its account's id, so one gate serves both."""
         kind: CommunityType = "private" if account.attrs.private else "restricted"
-        return cls(account.id, account.name, kind, 0, account.created_at, CommunityAttrs(), is_profile=True)
+        return cls(
+            account.id,
+            account.name,
+            kind,
+            0,
+            account.created_at,
+            CommunityAttrs(),
+            account.version,
+            is_profile=True,
+        )
 
     @property
     def closed(self) -> bool:

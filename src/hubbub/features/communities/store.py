@@ -11,13 +11,13 @@ from hubbub.features.communities.models import Community, CommunityAttrs, Commun
 from hubbub.infra import cdn
 from hubbub.infra.postgres import Connection, Row, Sql
 
-_COLUMNS = "c.id, c.name, c.type, c.members, c.created_at, c.attrs"
+_COLUMNS = "c.id, c.name, c.type, c.members, c.created_at, c.attrs, c.version"
 _read_attrs = AttrsReader(CommunityAttrs)
 
 
 def _community(row: Row) -> Community:
-    id_, name, kind, members, created_at, attrs = row
-    return Community(id_, name, kind, members, created_at, _read_attrs(attrs))
+    id_, name, kind, members, created_at, attrs, version = row
+    return Community(id_, name, kind, members, created_at, _read_attrs(attrs), version)
 
 
 async def by_ids(sql: Sql, ids: Collection[int]) -> dict[int, Community]:
@@ -86,13 +86,11 @@ async def locked(conn: Connection, community_id: int) -> Community:
 
 
 async def update_attrs(conn: Connection, community_id: int, **changes: object) -> None:
-    await conn.execute(
-        "UPDATE communities SET attrs = attrs || $2::jsonb WHERE id = $1", community_id, to_json(changes)
-    )
+    await _update(conn, community_id, "attrs = attrs || $2::jsonb", to_json(changes))
 
 
 async def set_type(conn: Connection, community_id: int, kind: CommunityType) -> None:
-    await conn.execute("UPDATE communities SET type = $2 WHERE id = $1", community_id, kind)
+    await _update(conn, community_id, "type = $2", kind)
     if kind == "private":
         await cdn.withdraw_community(conn, community_id)
 
@@ -105,8 +103,13 @@ async def set_subscribed(conn: Connection, account_id: int, community_id: int, s
     )
     if await conn.fetchval(f"{change} RETURNING true", account_id, community_id):
         await accounts.touch(conn, account_id)
-        await conn.execute(
-            "UPDATE communities SET members = members + $2 WHERE id = $1",
-            community_id,
-            1 if subscribed else -1,
-        )
+        await add_members(conn, community_id, 1 if subscribed else -1)
+
+
+async def add_members(conn: Connection, community_id: int, more: int) -> None:
+    await _update(conn, community_id, "members = members + $2", more)
+
+
+async def _update(conn: Connection, community_id: int, assignment: str, value: object) -> None:
+    query = f"UPDATE communities SET {assignment}, version = version + 1 WHERE id = $1"
+    await conn.execute(query, community_id, value)

@@ -81,7 +81,7 @@ class SiteWriter:
         members = Counter(community_id for _, community_id in rows)
         await self.conn.execute(
             """
-            UPDATE communities SET members = members + more
+            UPDATE communities SET members = members + more, version = version + 1
             FROM unnest($1::bigint[], $2::int[]) AS joined (community_id, more) WHERE id = community_id
             """,
             list(members),

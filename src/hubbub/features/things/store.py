@@ -46,17 +46,6 @@ async def load(sql: Sql, refs: Iterable[Sequence[int]], *, with_text: bool = Tru
     return found
 
 
-async def versions(sql: Sql, refs: Iterable[Sequence[int]]) -> dict[int, int]:
-    """Keyed like `load`, and much cheaper."""
-    post_ids, comment_refs = _by_table(refs)
-    rows: list[Any] = []
-    if post_ids:
-        rows += await sql.fetch(f"SELECT t.id, version {_OF_POSTS}", post_ids)
-    if comment_refs:
-        rows += await sql.fetch(f"SELECT t.id, version {_OF_COMMENTS}", *columns(comment_refs))
-    return dict(rows)
-
-
 def _by_table(refs: Iterable[Sequence[int]]) -> tuple[list[int], list[Sequence[int]]]:
     post_ids, comment_refs = [], []
     for ref in refs:

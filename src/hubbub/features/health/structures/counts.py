@@ -3,6 +3,7 @@
 from collections import Counter
 
 from hubbub.core.ids import format_id
+from hubbub.features.communities import store as communities
 from hubbub.features.health.models import Structure
 from hubbub.features.health.tables import TableCheck
 from hubbub.features.things import changes
@@ -29,10 +30,8 @@ async def _mend_comments(_: Stores, conn: Connection, rows: list[Row]) -> None:
 
 
 async def _mend_members(_: Stores, conn: Connection, rows: list[Row]) -> None:
-    await conn.executemany(
-        "UPDATE communities SET members = members + $2 WHERE id = $1",
-        sorted((row[0], row[2] - row[1]) for row in rows),
-    )
+    for id_, kept, counted, _name in sorted(map(tuple, rows)):
+        await communities.add_members(conn, id_, counted - kept)
 
 
 STRUCTURES = [
