@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 from urllib.parse import unquote_plus
 
 import msgspec
@@ -18,6 +18,7 @@ from hubbub.infra.stores import Stores
 from hubbub.reddit_api import names
 from hubbub.reddit_api.errors import Refusal
 from hubbub.reddit_api.oauth.scopes import ScopedSurface
+from hubbub.web.bodies import next_chunk, read_body
 from hubbub.web.failures import body_too_large
 from hubbub.web.replies import Headers, Reply, compressed_reply
 from hubbub.web.requests import MAX_BODY_BYTES, HubbubRequest
@@ -145,25 +146,13 @@ class BotRequest(HubbubRequest):
     async def chunks(self) -> AsyncIterator[bytes]:
         more = True
         while more:
-            chunk, more = await self._chunk()
+            chunk, more = await next_chunk(self._receive)
             yield chunk
 
     async def read_content(self) -> None:
-        chunk, more = await self._chunk()
-        pieces, size = [chunk], len(chunk)
-        while more and size <= MAX_BODY_BYTES:
-            chunk, more = await self._chunk()
-            pieces.append(chunk)
-            size += len(chunk)
-        if size > MAX_BODY_BYTES:
+        self.content, _ = await read_body(self.scope, self._receive, MAX_BODY_BYTES)
+        if len(self.content) > MAX_BODY_BYTES:
             raise body_too_large()
-        self.content = b"".join(pieces)
-
-    async def _chunk(self) -> tuple[bytes, bool]:
-        message = cast("dict[str, Any]", await self._receive())
-        if message["type"] != "http.request":
-            raise Problem("The request broke off.")
-        return message.get("body", b""), message.get("more_body", False)
 
     def reply(self, body: bytes) -> Reply[Any]:
         """JSON for this caller alone."""

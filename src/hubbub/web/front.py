@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from time import perf_counter
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 from litestar import Litestar
 from litestar.types import HTTPScope, Receive, Scope, Send
@@ -110,21 +110,20 @@ class Front:
 
     async def _write(self, request: HTTPScope, receive: Receive, send: Send) -> None:
         """Every route is held to read-only mode, including those yet to be written."""
-        gate, reply = self._gate, None
+        gate = self._gate
         try:
             timeline = await gate.before_writing()
-            taken = await self._shortcuts.take(request, receive)
-            if callable(taken) and self._detour.takes(request):
-                taken = self._detour.answer(self._stores, request, taken)
-            if not callable(taken):
-                reply = await taken
+            reply, receive = await self._shortcuts.take(request, receive)
+            if reply is None and self._detour.takes(request):
+                reply = await self._detour.answer(self._stores, request, receive)
+            if reply is not None:
                 await gate.before_acknowledging(timeline)
         except Exception as error:
             reply = self._on_error(request, error)
         if reply is not None:
             return await reply(request, receive, send)
         send = write_gate.acknowledging(gate, timeline, request, receive, send, self._on_error)
-        return await self.app(request, cast("Receive", taken), send)
+        return await self.app(request, receive, send)
 
     def _limit(self, request: HTTPScope) -> None:
         address = origin_of(self._stores, request).address

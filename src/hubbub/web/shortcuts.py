@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from litestar import Litestar
 from litestar.types import HTTPScope, Receive
 
+from hubbub.web.bodies import read_body
 from hubbub.web.replies import Reply
 from hubbub.web.requests import HubbubRequest
 
@@ -35,8 +36,8 @@ class Shortcuts:
             before, _, rest = shortcut.route.partition("{")
             self._by_method[shortcut.method].append((before, rest.partition("}")[2], shortcut))
 
-    async def take(self, scope: HTTPScope, receive: Receive) -> Awaitable[Reply[Any]] | Receive:
-        """The handler's reply, yet to be awaited. Or else a `receive` that gives the body from its start."""
+    async def take(self, scope: HTTPScope, receive: Receive) -> tuple[Reply[Any] | None, Receive]:
+        """The handler's reply, if a shortcut took the request. If not, `receive` gives the body from its start."""
         path = scope["path"]
         for before, after, shortcut in self._by_method.get(scope["method"], ()):
             if path.startswith(before) and path.endswith(after):
@@ -44,23 +45,18 @@ class Shortcuts:
                 if "/" not in parameter and bool(parameter) == (before != shortcut.route):
                     break
         else:
-            return receive
-        message: Any = await receive()
-        body = message.get("body", b"")
-        while message.get("more_body") and len(body) <= LARGEST_BODY:
-            message = await receive()
-            body += message.get("body", b"")
-        if message["type"] == "http.request":
-            message["body"] = body
-            if len(body) <= LARGEST_BODY:
-                scope["litestar_app"], scope["path_template"] = self._app, shortcut.route
-                if reply := shortcut.answer(shortcut.request_class(scope), parameter, body):
-                    return reply
-        return _again(message, receive)
+            return None, receive
+        scope["litestar_app"], scope["path_template"] = self._app, shortcut.route
+        body, more = await read_body(scope, receive, LARGEST_BODY)
+        if len(body) <= LARGEST_BODY and (
+            answer := shortcut.answer(shortcut.request_class(scope), parameter, body)
+        ):
+            return await answer, receive
+        return None, _again(body, more, receive)
 
 
-def _again(message: Any, receive: Receive) -> Receive:
-    unread = [message]
+def _again(body: bytes, more: bool, receive: Receive) -> Receive:
+    unread = [{"type": "http.request", "body": body, "more_body": more}]
 
     async def receive_again() -> Any:
         return unread.pop() if unread else await receive()
