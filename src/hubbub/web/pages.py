@@ -1,6 +1,8 @@
 """A page as parts: fixed bytes, cards, and blanks that each viewer fills differently."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import count
 from typing import Any, TypeAlias
 
 from msgspec import Struct
@@ -18,6 +20,8 @@ Render: TypeAlias = Callable[[Card[Any], int], bytes]
 # Runs on every logged-in request, so it must be quick.
 Blank: TypeAlias = Callable[[Viewer], bytes]
 Part: TypeAlias = bytes | Card[Thing] | Blank
+
+_numbers = count()
 
 
 class Page(Struct):
@@ -41,12 +45,11 @@ class Page(Struct):
 
     @property
     def scope(self) -> Scope:
-        things = [card.thing for card in self.cards]
-        return Scope(list({thing.post_id for thing in things}), Comment in map(type, things))
+        return scope_of(self.cards)
 
     def for_viewer(self, viewer: Viewer, marks: Marks) -> list[bytes]:
         """The bytes of each part."""
-        render, pieces = self.render, []
+        render, key, pieces = self.render, _key_of(self.render), []
         may_moderate = viewer.is_admin or viewer.moderates
         part: Any
         for part in self.parts:
@@ -59,14 +62,26 @@ class Page(Struct):
                     mine |= MINE
                 if may_moderate and gate.moderates(viewer, thing.community_id):
                     mine |= MODERATED
-                pieces.append(part.rendered.get((render, mine)) or rendering(part, render, mine))
+                pieces.append(part.rendered.get(key | mine) or rendering(part, render, mine))
             else:
                 pieces.append(part(viewer))
         return pieces
 
 
+def scope_of(cards: Sequence[Card[Thing]]) -> Scope:
+    things = [card.thing for card in cards]
+    return Scope(list({thing.post_id for thing in things}), Comment in map(type, things))
+
+
 def rendering(card: Card[Thing], render: Render, marks: int) -> bytes:
-    rendered = card.rendered.get((render, marks))
+    key = _key_of(render) | marks
+    rendered = card.rendered.get(key)
     if rendered is None:
-        rendered = card.rendered[render, marks] = render(card, marks)
+        rendered = card.rendered[key] = render(card, marks)
     return rendered
+
+
+@cache
+def _key_of(render: Render) -> int:
+    """A number with room for marks. The garbage collector passes over a dict of numbers and bytes."""
+    return next(_numbers) * 2 * MODERATED

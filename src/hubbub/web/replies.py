@@ -1,5 +1,6 @@
 """Responses whose bytes are ready."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Generic, TypeAlias, TypeVar, cast
 
@@ -13,6 +14,8 @@ Headers: TypeAlias = Sequence[tuple[bytes, bytes]]
 PRIVATE = (b"cache-control", b"private, no-cache")
 GZIPPED = (b"content-encoding", b"gzip")
 SMALLEST_TO_COMPRESS = 1024
+# A longer body is left to Granian's thread at once. Behind a crowd of others, it would drop out of the processor's cache.
+SENT_AT_ONCE = 300_000
 _GZIP_CONTAINER = 31
 
 
@@ -33,6 +36,8 @@ class Reply(Response[T], Generic[T]):
         start = {"type": "http.response.start", "status": self.status, "headers": self._header_list}
         await send(cast("Any", start))
         await send({"type": "http.response.body", "body": self._body, "more_body": False})
+        if len(self._body) > SENT_AT_ONCE:
+            os.sched_yield()
 
 
 def accepts_gzip(request_headers: Mapping[bytes, bytes]) -> bool:

@@ -1,6 +1,5 @@
 """An item with everything needed to show it."""
 
-from collections.abc import Hashable
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -20,7 +19,7 @@ class Card(Struct, Generic[T_co], frozen=True, gc=False):
     community: Community
     author: Account | None  # None when the account is gone, and in a placeholder.
     # Renderings, which live as long as the item is unchanged and are shared by all its viewers.
-    rendered: dict[Hashable, bytes]
+    rendered: dict[int, bytes]
     is_placeholder: bool = False
     score_hidden: bool = False
 
