@@ -105,7 +105,7 @@ class Member(Part):
             "synchronous_mode_strict": True,
             "postgresql": {
                 "use_pg_rewind": True,
-                "parameters": postgres.tuning(4096, 10_000) | {"unix_socket_directories": ""},
+                "parameters": postgres.tuning(4096, 10_000, 0) | {"unix_socket_directories": ""},
             },
         }
         return {

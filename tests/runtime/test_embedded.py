@@ -35,9 +35,11 @@ def test_the_servers_are_durable_private_and_bounded(tmp_path):
 
 
 def test_tuning_fits_a_small_machine_and_is_capped_on_a_large_one():
-    small, large = tuning(memory_mib=512, free_disk_mib=1000), tuning(memory_mib=2**20, free_disk_mib=2**24)
+    small, large = tuning(512, 1000, 0), tuning(2**20, 2**24, 0)
     assert (small["shared_buffers"], small["max_wal_size"]) == ("64MB", "128MB")
     assert (large["shared_buffers"], large["max_wal_size"]) == ("2048MB", "4096MB")
+    for tables_mib, buffers in ((1000, "1024MB"), (6000, "3000MB"), (10**6, "4096MB")):
+        assert tuning(16_384, 1000, tables_mib)["shared_buffers"] == buffers
 
 
 def test_a_server_runs_until_its_last_user_leaves(tmp_path):

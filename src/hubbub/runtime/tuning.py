@@ -4,13 +4,18 @@ import gc
 import importlib
 import os
 import sys
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from itertools import count
 
 from hubbub.core.lru import Lru
 from hubbub.runtime import machine
 
 # Requests and events make many short-lived objects and few cycles, so collecting less often saves time at no risk.
 GC_THRESHOLDS = (20_000, 20, 50)
+STEP_SECONDS = 0.25
+# Every so many steps, the middle generation is collected too, and the oldest.
+STEPS_TO_MIDDLE, STEPS_TO_OLDEST = 8, 2400
 
 
 def import_lean_logging() -> None:
@@ -26,16 +31,33 @@ def import_lean_logging() -> None:
 # The budgets of one web process's caches, added up. PostgreSQL and its files need most of the memory.
 CACHES_MIB = 750
 MEMORY_FOR_CACHES = 0.25
+# A big machine may stretch them this far. Past that, a full collection would stop requests for too long.
+MOST_STRETCH = 2.0
 
 
 def fit_caches(processes: int) -> None:
-    Lru.share = min(MEMORY_FOR_CACHES * machine.memory_mib() / processes / CACHES_MIB, 1.0)
+    Lru.share = min(MEMORY_FOR_CACHES * machine.memory_mib() / processes / CACHES_MIB, MOST_STRETCH)
 
 
 def collect_seldom() -> None:
     """Call it once the lasting objects are made."""
     gc.freeze()
     gc.set_threshold(*GC_THRESHOLDS)
+
+
+def collector_in_steps() -> Callable[[], Awaitable[None]]:
+    """For a timer, every STEP_SECONDS.
+
+    The collector waits for objects to grow in number. A full cache frees as many as it makes, so the young ones
+    would pile up uncounted, and then stop every request for 100 ms.
+    """
+    steps = count(1)
+
+    async def collect() -> None:
+        step = next(steps)
+        gc.collect((step % STEPS_TO_MIDDLE == 0) + (step % STEPS_TO_OLDEST == 0))
+
+    return collect
 
 
 def take_turns() -> None:

@@ -49,6 +49,7 @@ async def _lifespan(app: Litestar) -> AsyncIterator[None]:
     ):
         app.state["stores"] = stores
         tuning.collect_seldom()
+        stores.every(tuning.STEP_SECONDS, tuning.collector_in_steps())
         yield
 
 

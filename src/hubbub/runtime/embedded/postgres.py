@@ -27,14 +27,15 @@ LOCALE_OPTIONS = (
 )
 
 
-def tuning(memory_mib: int, free_disk_mib: int) -> dict[str, str]:
+def tuning(memory_mib: int, free_disk_mib: int, tables_mib: int) -> dict[str, str]:
     """Settings for many small writes, every one of them durable."""
+    # Each buffer costs a little memory even while it is empty, so only big tables get the usual quarter of it.
+    buffers_mib = max(min(memory_mib // 16, 2048), min(tables_mib // 2, memory_mib // 4), 64)
     return {
         "fsync": "on",
         "synchronous_commit": "on",
         "max_connections": "300",
-        # Modest, because the system's cache does the rest and hot reads never get here.
-        "shared_buffers": f"{min(max(memory_mib // 16, 64), 2048)}MB",
+        "shared_buffers": f"{buffers_mib}MB",
         "effective_cache_size": f"{memory_mib // 2}MB",
         "work_mem": "16MB",
         "maintenance_work_mem": f"{min(max(memory_mib // 32, 32), 512)}MB",
@@ -45,6 +46,8 @@ def tuning(memory_mib: int, free_disk_mib: int) -> dict[str, str]:
         # The outbox turns over thousands of rows a second, and is slow to read until they are vacuumed.
         "autovacuum_naptime": "5s",
         "autovacuum_vacuum_cost_limit": "2000",
+        # Busy tables are analysed every few seconds, and plans are fixed by their indexes: a small sample will do.
+        "default_statistics_target": "10",
         "random_page_cost": "1.1",
         # Compiling, and starting helper processes, take longer than these queries do.
         "jit": "off",
@@ -86,7 +89,9 @@ class Postgres(EmbeddedServer):
     def prepare(self, program: Path, home: Path, descriptors: list[int]) -> list[str]:
         if not (self.home / "cluster").exists():
             self._create(program, home, descriptors)
-        options = tuning(machine.memory_mib(), shutil.disk_usage(self.home).free // machine.MIB)
+        tables = sum(file.stat().st_size for file in self.home.glob("cluster/base/*/*"))
+        free = shutil.disk_usage(self.home).free
+        options = tuning(machine.memory_mib(), free // machine.MIB, tables // machine.MIB)
         options |= {
             "listen_addresses": "",
             "unix_socket_directories": str(home),
