@@ -2,9 +2,12 @@
 
 import pytest
 
+from hubbub.features.accounts import store as accounts
+from hubbub.features.privacy.deletion import close
 from tests.support.client import expect, unique
 from tests.support.moderating import Club
 from tests.support.waiting import eventually
+from tests.support.world import in_world
 
 QUOTE = "comment: 'For {{author}}: {{title}} {{body}} {{match}} {{url}} {{domain}}'"
 
@@ -24,6 +27,11 @@ def replies(site, post):
     return [text for (text,) in site.sql(query, int(post["id"][2:], 36))]
 
 
+async def leave(world, name):
+    async with world.db.transaction() as conn:
+        await close(conn, (await accounts.by_name(conn, name)).id, with_content=True)
+
+
 @pytest.mark.parametrize("action", ["filter", "remove"])
 def test_an_item_that_a_rule_hides_is_never_quoted(site, action):
     club, author, word = Club(site), site.member(), secret()
@@ -40,7 +48,7 @@ def test_an_item_that_a_rule_hides_is_never_quoted(site, action):
         assert "rule at line 1" in str(club.queue())
 
 
-@pytest.mark.parametrize("how", ["removed", "deleted", "post removed"])
+@pytest.mark.parametrize("how", ["removed", "deleted", "post removed", "account deleted"])
 def test_a_quote_goes_with_its_item_even_with_the_worker_stopped(site, how):
     club, author, visitor, word = Club(site), site.member(), site.visitor(), secret()
     club.automod(f"type: comment\nbody (regex): 'zz\\w+'\n{QUOTE}")
@@ -59,6 +67,8 @@ def test_a_quote_goes_with_its_item_even_with_the_worker_stopped(site, how):
     try:
         if how == "deleted":
             expect(author.delete(f"/v1/things/{comment['id']}"), 204)
+        elif how == "account deleted":
+            in_world(site, lambda world: leave(world, author.name))
         else:
             club.decide("remove", comment if how == "removed" else post)
         (reply,) = replies(site, post)
@@ -69,5 +79,5 @@ def test_a_quote_goes_with_its_item_even_with_the_worker_stopped(site, how):
     site.settle()
     assert len(replies(site, post)) == 1
     eventually(lambda: "AutoModerator" not in visitor.get(f"/v1/search?type=comments&q={word}").text)
-    if how != "post removed":
+    if how in ("removed", "deleted"):
         assert f"For {author.name}" in shown()

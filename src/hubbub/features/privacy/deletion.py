@@ -8,6 +8,7 @@ from hubbub.features.accounts.actions import require_password
 from hubbub.features.apps import registry
 from hubbub.features.privacy import departures
 from hubbub.features.siteadmin import roster
+from hubbub.features.things import quotes
 from hubbub.infra.postgres import Connection
 from hubbub.infra.stores import Stores
 
@@ -39,4 +40,5 @@ async def close(conn: Connection, account_id: int, *, with_content: bool) -> Non
     await registry.erase(conn, account_id)
     if with_content:
         await erasure.withdraw_content(conn, account_id)
+        await quotes.withdraw_all_of(conn, account_id)
     await departures.begin(conn, account_id, with_content)
