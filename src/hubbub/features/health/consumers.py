@@ -12,7 +12,7 @@ from hubbub.infra.stores import Stores
 
 EVERY_SECONDS = 600
 STRETCHES_A_RUN = 10
-REST = 9.0  # So it keeps one connection busy a tenth of the time.
+REST = 49.0  # So it keeps one connection busy a fiftieth of the time.
 
 log = structlog.get_logger()
 

@@ -24,7 +24,7 @@ async def follow_changes(batch: Batch) -> None:
 
 
 CONSUMERS = [
-    Consumer("screening", screen, batch_size=500, quota=100),
+    Consumer("screening", screen, pace=0.25, batch_size=500, quota=100),
     Consumer("automod", work_off_backlogs, pace=0.05, batch_size=500),
     Consumer("reviews", follow_changes, pace=0.5, batch_size=5000),
 ]

@@ -7,6 +7,7 @@ from msgspec import Struct
 from hubbub.core.errors import Invalid, NotFound
 from hubbub.core.ids import parse_id
 from hubbub.features.access import gate, limits
+from hubbub.features.access.overlay import Overlays
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.communities import store as communities
 from hubbub.features.communities.models import Community
@@ -71,7 +72,7 @@ def _place_batcher(stores: Stores) -> Batcher[Ref, _Place]:
         async with stores.db.connection() as conn:
             return await _places(conn, parents)
 
-    return Batcher(read)
+    return Batcher(read, among=stores.part(Overlays).login)
 
 
 async def _places(conn: Connection, parents: list[Ref]) -> list[_Place]:
