@@ -4,12 +4,13 @@ import signal
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import App, Parameter, validators
 
-from bench import importing, latencies, mixed, results, samples, sites, starts, table, workloads, wrk
+from bench import gauge, importing, latencies, mixed, results, samples, sites, starts, table, workloads, wrk
 from bench.client import HOST
 from bench.program import run_program
 from bench.results import Figure, Rate, Run
@@ -25,8 +26,8 @@ NAMES = [*(workload.name for workload in WORKLOADS), "mixed", "beside", "visible
 HUGE_NAMES = [workload.name for workload in WORKLOADS if not (workload.writes or workload.compressed)]
 RESULTS = sites.CACHE / "results"
 BUILD_TARGET = 180
-# The huge site has ten times as many listings and feeds to build before its rates are steady.
-WARM_UP_TIMES = {"large": 1, "huge": 4}
+# The huge site has ten times as many readers, listings and feeds to load before its rates are steady.
+WARM_UP_TIMES = {"large": 1, "huge": 10}
 
 Count = Parameter(validator=validators.Number(gte=1))
 app = App(name="python -m bench", help=__doc__, version_flags=())
@@ -120,22 +121,27 @@ def _rows(run: Run, names: list[str], data: Path | None, scratch: Path, rate: in
 
 def _under_load(run: Run, names: list[str], data: Path, scratch: Path, rate: int) -> Iterator[Rate | Figure]:
     chosen = [workload for workload in WORKLOADS if workload.name in names]
-    if chosen:
-        floor = workloads.floor(run.workers, run.longest, scratch)
-        yield FLOOR.result(floor, floor)
-    with sites.running(data, run.workers) as site:
+    with ExitStack() as stack:
+        if chosen:
+            floor = stack.enter_context(gauge.running(run.workers, run.longest, scratch))
+            yield FLOOR.result(floor.alone(workloads.READ_SECONDS), floor.latest)
+        site = stack.enter_context(sites.running(data, run.workers))
         traffic = Traffic(site, run.readers)
 
         def rates(*, writes: bool) -> Iterator[Rate]:
             for workload in chosen:
                 if workload.writes == writes:
                     measured = workloads.run(site, traffic, workload, run.longest, WARM_UP_TIMES[run.size])
-                    yield workload.result(measured, floor)
+                    # Compressed rows have no target, and are over in a moment.
+                    beside = floor.latest if workload.compressed else floor.since_last_look(site.pid)
+                    yield workload.result(measured, beside)
 
         yield from rates(writes=False)
         # Its skew is that of the site's votes, which the rows of writes would change.
         if "mixed" in names:
             yield from mixed.mixed_load(site, traffic, run.longest, rate)
+            if chosen:
+                floor.since_last_look(site.pid)
         yield from rates(writes=True)
         if "beside" in names:
             yield from latencies.listing_beside_thread(site, traffic, run.longest)

@@ -48,7 +48,7 @@ def mixed_load(site: Site, traffic: Traffic, longest: int, rate: int = RATE) -> 
         figures.append(
             Figure(
                 f"mixed-{what}",
-                f"Mixed load of {rate:,} a second: its {each:,} {what}",
+                f"Mixed load of {rate:,} a second: {what}, {each:,} a second",
                 outcome.p99,
                 f"p50 {outcome.p50:.1f} ms, p99 {outcome.p99:.0f} ms",
                 ", ".join(f"{name} {limit} ms" for name, limit in limits.items()),

@@ -17,7 +17,7 @@ class Rate(Struct):
     name: str
     title: str
     rate: float  # Answers a second.
-    ratio: float  # To the floor of its own run.
+    ratio: float  # To the floor, as measured before and after it.
     p50: float  # Milliseconds.
     p99: float
     bytes: float

@@ -7,7 +7,7 @@ from bench.usage import KINDS
 
 RATES = ("Workload", "Rate/s", "× floor", "Target", "p50 ms", "p99 ms", "Bytes", "CPU µs", "Result")
 FIGURES = ("Also", "Measured", "Target", "Result")
-GROWTH = ("Ten times the data", "Large/s", "Huge/s", "Change", "p99 ms", "CPU µs", "Result")
+GROWTH = ("Ten times the data", "Large/s", "Huge/s", "Change in × floor", "p99 ms", "CPU µs", "Result")
 CPU_NOTE = f"CPU µs is processor time per request: {' / '.join(KINDS)}."
 COMPRESSED = "-gzip"
 TWIN_SHARE = 0.5
@@ -77,8 +77,7 @@ def growth(large: Run, huge: Run) -> str:
     lines = [heading([title, *GROWTH[1:]])]
     for row in huge.rates:
         if row.name in before and row.name != "floor":
-            was = before[row.name].rate
-            change = row.rate / was - 1
+            was, change = before[row.name].rate, row.ratio / before[row.name].ratio - 1
             cells = [row.title, f"{was:,.0f}", f"{row.rate:,.0f}", f"{change:+.0%}", f"{row.p99:.1f}"]
             lines.append(line([*cells, _cpu(row), _result(row, "met" if change > -MOST_FALL else "missed")]))
     return "\n".join(lines)

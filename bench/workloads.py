@@ -1,14 +1,11 @@
 """The rows of the first table, in the order they run: those that change the site come last."""
 
-import sys
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
-from bench import sites, usage
-from bench.client import HOST, Request
+from bench import usage
+from bench.client import Request
 from bench.measure import Measured, measure
 from bench.results import Rate
 from bench.sites import Site
@@ -39,13 +36,13 @@ class Workload(NamedTuple):
     def writes(self) -> bool:
         return self.ordered or self.is_live_thread
 
-    def result(self, measured: Measured, floor: Measured) -> Rate:
+    def result(self, measured: Measured, floor: float) -> Rate:
         outcome, answered = measured.outcome, max(measured.outcome.answered, 1)
         return Rate(
             self.name,
             self.title,
             outcome.rate,
-            outcome.rate / max(floor.outcome.rate, 1),
+            outcome.rate / max(floor, 1),
             outcome.p50,
             outcome.p99,
             outcome.bytes / answered,
@@ -84,6 +81,9 @@ def _pages(
 
 _write = partial(Workload, seconds=WRITE_SECONDS, ordered=True)
 FLOOR = Workload("floor", "The floor", None, lambda _: [])
+_LIVE_THREAD = list(
+    _pages("thread", "Big thread, live", 0.27, Traffic.big_thread, seconds=WRITE_SECONDS, is_live_thread=True)
+)
 WORKLOADS = [
     *_pages("visitor", "Hot listing, logged out", 1.0, Traffic.listing_for_visitors),
     *_pages("member", "Hot listing, logged in", 0.35, Traffic.listing, warm_up=5),
@@ -111,9 +111,8 @@ WORKLOADS = [
         warm_up=1,
         twin="still-json",
     ),
-    *_pages(
-        "thread", "Big thread, live", 0.27, Traffic.big_thread, seconds=WRITE_SECONDS, is_live_thread=True
-    ),
+    _LIVE_THREAD[0],
+    # Next to its twin, since each of these rows leaves the thread longer.
     Workload(
         "reddit-live",
         "Big thread, live, Reddit's API",
@@ -124,6 +123,7 @@ WORKLOADS = [
         is_live_thread=True,
         twin="thread-json",
     ),
+    *_LIVE_THREAD[1:],
     _write("votes-spread", "Votes, spread", 0.28, Traffic.spread_votes, limits=VOTE_LIMITS),
     _write("reddit-votes", "Votes, spread, Reddit's API", None, Traffic.bots_votes, twin="votes-spread"),
     _write("votes-one", "Votes, all on one post", 0.28, Traffic.votes_on_one_post, limits=VOTE_LIMITS),
@@ -143,20 +143,5 @@ def run(site: Site, traffic: Traffic, workload: Workload, longest: int, warm_up_
             Load(site.port, traffic.votes_in_big_thread(), ordered=True, rate=THREAD_VOTES),
         ]
     load = Load(site.port, requests, ordered=workload.ordered)
-    seconds, warm_up = min(workload.seconds, longest), min(workload.warm_up * warm_up_times, longest)
+    seconds, warm_up = min(workload.seconds, longest), min(workload.warm_up, longest) * warm_up_times
     return measure(site, load, seconds, beside=beside, warm_up=warm_up)
-
-
-def floor(workers: int, longest: int, scratch: Path) -> Measured:
-    port = sites.free_port()
-    command = [sys.executable, "-m", "granian", "--interface=asgi", "--loop=uvloop", "--no-ws"]
-    command += [f"--working-dir={Path(__file__).parents[1]}", f"--workers={workers}"]
-    command += [f"--host={HOST}", f"--port={port}", "bench.floor:app"]
-    with sites.serving(command, port, "/", scratch / "floor.log") as pid, Load(port, [Request("/")]) as load:
-        load.start(2)  # Until every worker is up and warm.
-        load.outcome()
-        before = usage.cpu_seconds(pid).total()
-        load.start(min(READ_SECONDS, longest))
-        outcome = load.outcome()
-        cpu = Counter(web=usage.cpu_seconds(pid).total() - before, wrk=outcome.cpu)
-    return Measured(outcome, cpu, outcome.faults)
