@@ -40,9 +40,11 @@ def busy(module_site):
         "distinguished": "moderator",
     }
     merge = "SET attrs = attrs || $1::text::jsonb"
-    site.sql(f"UPDATE posts {merge} WHERE id = $2", json.dumps(states), parse_id("p", video["id"]))
+    revise = f"{merge}, version = version + 1"
+    site.sql(f"UPDATE posts {revise} WHERE id = $2", json.dumps(states), parse_id("p", video["id"]))
     site.sql(
-        f"UPDATE communities {merge}", json.dumps({"rules": [{"title": "Be kind", "description": "Always."}]})
+        f"UPDATE communities {revise}",
+        json.dumps({"rules": [{"title": "Be kind", "description": "Always."}]}),
     )
     site.sql(f"UPDATE site {merge}", json.dumps({"has_sample_content": True}))
     site.settle()

@@ -13,7 +13,8 @@ MARKUP = "\"'><img src=x onerror=alert(1)><script>alert(2)</script>"
 
 
 def set_attrs(site, table, id_, **attrs):
-    site.sql(f"UPDATE {table} SET attrs = attrs || $2::text::jsonb WHERE id = $1", id_, json.dumps(attrs))
+    query = f"UPDATE {table} SET attrs = attrs || $2::text::jsonb, version = version + 1 WHERE id = $1"
+    site.sql(query, id_, json.dumps(attrs))
 
 
 def id_of(thing):
@@ -77,7 +78,7 @@ def test_markup_in_any_text_stays_text(site):
         site, "communities", community_id(site, community), rules=[{"title": MARKUP, "description": MARKUP}]
     )
     site.sql(
-        "UPDATE accounts SET attrs = attrs || $2::text::jsonb WHERE name = $1",
+        "UPDATE accounts SET attrs = attrs || $2::text::jsonb, version = version + 1 WHERE name = $1",
         author.name,
         json.dumps({"bio": MARKUP}),
     )
@@ -233,13 +234,16 @@ def test_profiles_show_comments_with_their_posts_and_say_what_kind_they_are(site
     post = author.submit(author.community())
     commenter.comment(post)
     site.settle()
-    site.sql("UPDATE accounts SET state = 'imported' WHERE name = $1", commenter.name)
+    site.sql("UPDATE accounts SET state = 'imported', version = version + 1 WHERE name = $1", commenter.name)
     page = html(visitor, f"/u/{commenter.name}/comments/")
     assert post["title"] in page
     assert "imported archive" in page
     assert "<small>imported</small>" in html(visitor, post["permalink"])
     assert "No posts yet" in html(visitor, f"/u/{commenter.name}/")
-    site.sql("UPDATE accounts SET attrs = attrs || '{\"private\": true}' WHERE name = $1", commenter.name)
+    site.sql(
+        "UPDATE accounts SET attrs = attrs || '{\"private\": true}', version = version + 1 WHERE name = $1",
+        commenter.name,
+    )
     assert "This profile is private" in html(visitor, f"/u/{commenter.name}/?sort=top")
 
 

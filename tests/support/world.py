@@ -15,7 +15,7 @@ from hubbub.features.listings import queries as listings
 from hubbub.features.membership.actions import NewCommunity, create_community
 from hubbub.features.submit.comments import NewComment, submit_comment
 from hubbub.features.submit.posts import NewPost, submit_post
-from hubbub.features.things import bulk
+from hubbub.features.things import bulk, changes
 from hubbub.features.things.models import CHANGED, THREAD_REPLACED, Ref
 from hubbub.features.votes.actions import vote
 from hubbub.infra.events import emit
@@ -104,9 +104,7 @@ class World:
             rows.append(bulk.CommentRow(*row, **_scored(index % 7)))
         async with self.db.transaction() as conn:
             await bulk.insert_comments(conn, rows)
-            await conn.execute(
-                "UPDATE posts SET num_comments = num_comments + $2 WHERE id = $1", post_id, len(rows)
-            )
+            await changes.add_to_comment_counts(conn, {post_id: len(rows)})
             await emit(conn, THREAD_REPLACED, [(post_id,)])
         return [row.id for row in rows]
 

@@ -254,7 +254,9 @@ async def test_a_large_account_is_exported_whole_and_goes_in_short_steps_between
     ]
     async with world.db.transaction() as conn:
         await bulk.insert_comments(conn, rows)
-        await conn.execute("UPDATE posts SET num_comments = $2 WHERE id = $1", post.post_id, len(rows))
+        await conn.execute(
+            "UPDATE posts SET num_comments = $2, version = version + 1 WHERE id = $1", post.post_id, len(rows)
+        )
     exported = b"".join([chunk async for chunk in await export.begin(world.stores, leaver)])
     comments = zipfile.ZipFile(io.BytesIO(exported)).read("comments.jsonl").splitlines()
     assert len(comments) == len(set(comments)) == len(rows)

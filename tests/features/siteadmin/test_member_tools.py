@@ -15,7 +15,7 @@ def chief(site):
 @pytest.mark.parametrize("ending", ["demoted", "left"])
 def test_an_admins_links_end_with_their_office(site, chief, ending):
     admin, visitor, author = site.member(), site.visitor(), site.member(unique("old"))
-    site.sql("UPDATE accounts SET state = 'imported' WHERE name = $1", author.name)
+    site.sql("UPDATE accounts SET state = 'imported', version = version + 1 WHERE name = $1", author.name)
     expect(chief.put(f"/v1/admin/members/{admin.name}/admin"), 204)
 
     def link(issuer, path):
