@@ -12,15 +12,15 @@ class Loop:
 
 
 async def test_a_cycle_is_freed_however_many_steps_it_lived_through(monkeypatch):
-    monkeypatch.setattr(tuning, "STEPS_TO_OLDEST", 3 * tuning.STEPS_TO_MIDDLE)
+    monkeypatch.setattr(tuning, "STEPS_TO_FULL", 5)
     collect, loop = tuning.collector_in_steps(), Loop()
     seen = weakref.ref(loop)
     gc.disable()
     try:
-        for _ in range(tuning.STEPS_TO_MIDDLE):
+        for _ in range(2):
             await collect()
         del loop
-        for _ in range(2 * tuning.STEPS_TO_MIDDLE):
+        for _ in range(3):
             await collect()
     finally:
         gc.enable()

@@ -13,9 +13,9 @@ from hubbub.runtime import machine
 
 # Requests and events make many short-lived objects and few cycles, so collecting less often saves time at no risk.
 GC_THRESHOLDS = (20_000, 20, 50)
-STEP_SECONDS = 0.25
-# Every so many steps, the middle generation is collected too, and the oldest.
-STEPS_TO_MIDDLE, STEPS_TO_OLDEST = 8, 2400
+STEP_SECONDS = 0.5
+# A step collects both young generations, so that what lasts is visited once. Every so many, it collects all.
+STEPS_TO_FULL = 1200
 
 
 def import_lean_logging() -> None:
@@ -54,8 +54,7 @@ def collector_in_steps() -> Callable[[], Awaitable[None]]:
     steps = count(1)
 
     async def collect() -> None:
-        step = next(steps)
-        gc.collect((step % STEPS_TO_MIDDLE == 0) + (step % STEPS_TO_OLDEST == 0))
+        gc.collect(1 if next(steps) % STEPS_TO_FULL else 2)
 
     return collect
 
