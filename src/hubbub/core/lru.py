@@ -26,7 +26,7 @@ class _Entry(Struct, Generic[V], gc=False):
 class Lru(Generic[K, V]):
     """Drops what was used longest ago, near enough. The newest entry always stays, even if it alone is over budget."""
 
-    # How much of its budget each cache in this process may use. It follows the machine's memory.
+    # How much of its budget each cache in this process may use. A small machine lowers it.
     share: ClassVar[float] = 1.0
 
     def __init__(self, budget: int) -> None:

@@ -29,14 +29,12 @@ def import_lean_logging() -> None:
 
 
 # The budgets of one web process's caches, added up. PostgreSQL and its files need most of the memory.
-CACHES_MIB = 750
+CACHES_MIB = 900
 MEMORY_FOR_CACHES = 0.25
-# A big machine may stretch them this far. Past that, a full collection would stop requests for too long.
-MOST_STRETCH = 2.0
 
 
 def fit_caches(processes: int) -> None:
-    Lru.share = min(MEMORY_FOR_CACHES * machine.memory_mib() / processes / CACHES_MIB, MOST_STRETCH)
+    Lru.share = min(MEMORY_FOR_CACHES * machine.memory_mib() / processes / CACHES_MIB, 1.0)
 
 
 def collect_seldom() -> None:

@@ -17,8 +17,8 @@ from hubbub.features.accounts.tokens import Credential
 from hubbub.infra.batching import Batcher
 from hubbub.infra.stores import Stores
 
-# Room for 160,000 accounts. Loading one costs nearly as much as serving it a shared page.
-VIEWER_CACHE_BYTES = 256 << 20
+# Room for 250,000 accounts. Loading one costs nearly as much as serving it a shared page.
+VIEWER_CACHE_BYTES = 400 << 20
 
 # A viewer's marks on an item are these bits. The first three are stored; the others follow from the item.
 UPVOTED = 1
