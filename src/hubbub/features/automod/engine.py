@@ -1,6 +1,5 @@
 """Running a rule set on one item."""
 
-import time
 from collections.abc import Container
 
 from msgspec import structs
@@ -11,6 +10,7 @@ from hubbub.features.automod.loader import RuleSet
 from hubbub.features.automod.outcome import Outcome
 from hubbub.features.automod.placeholders import Filler, Matches
 from hubbub.features.automod.rules import Rule
+from hubbub.features.automod.searches import Budget
 
 # Of processor time, so that a busy machine does not make sound rules time out and hold items.
 ITEM_SECONDS = 1.0
@@ -25,14 +25,14 @@ def evaluate(
         return outcome
     if facts.item.kind == "comment" and facts.parent is None and "parent" in ruleset.needs:
         raise ValueError("these rules need the post that the comment is on, as Facts.parent")
-    deadline = time.thread_time() + seconds
+    budget = Budget(seconds)
     facts = structs.replace(
         facts, item=_with_unix_lines(facts.item), parent=facts.parent and _with_unix_lines(facts.parent)
     )
     rules = [rule for rule in ruleset.rules if _applies(rule, facts)]
 
     for rule in (rule for rule in rules if rule.removes):
-        if (matches := _try(rule, facts, deadline, outcome)) is not None:
+        if (matches := _try(rule, facts, budget, outcome)) is not None:
             # Having spoken before excuses a rule from speaking again, never from removing.
             if rule.ref.hash in acted:
                 record_verdict(rule.effects, outcome.item, Filler(facts, matches))
@@ -47,7 +47,7 @@ def evaluate(
     for rule in rules:
         if rule.removes or rule.ref.hash in acted or rule.ref.hash in outcome.acted:
             continue
-        if (matches := _try(rule, facts, deadline, outcome)) is not None:
+        if (matches := _try(rule, facts, budget, outcome)) is not None:
             facts = _act(rule, facts, matches, outcome)
     return outcome
 
@@ -70,9 +70,9 @@ def _act(rule: Rule, facts: Facts, matches: Matches, outcome: Outcome) -> Facts:
     return act(rule, facts, matches, outcome)
 
 
-def _try(rule: Rule, facts: Facts, deadline: float, outcome: Outcome) -> Matches | None:
+def _try(rule: Rule, facts: Facts, budget: Budget, outcome: Outcome) -> Matches | None:
     try:
-        matches = _match(rule, facts, deadline)
+        matches = _match(rule, facts, budget)
     except TimeoutError:
         outcome.timed_out.append(rule.ref)
         return None
@@ -81,21 +81,26 @@ def _try(rule: Rule, facts: Facts, deadline: float, outcome: Outcome) -> Matches
     return matches
 
 
-def _match(rule: Rule, facts: Facts, deadline: float) -> Matches | None:
+def _match(rule: Rule, facts: Facts, budget: Budget) -> Matches | None:
     """What the item's own searches found, or None if any check fails. A failure outranks a time-out."""
-    views = [(group, group.view(facts)) for group in rule.groups]
-    if not all(condition(view) for group, view in views for condition in group.conditions):
-        return None
+    # Plain loops, since this runs for each rule on each item, and comprehensions would cost as much as a search.
+    views = []
+    for group in rule.groups:
+        view = group.view(facts)
+        for condition in group.conditions:
+            if not condition(view):
+                return None
+        views.append((group, view))
     matches: Matches = {}
     timed_out = False
     # The author's short fields go before the item's long ones.
     for group, view in reversed(views):
-        searches = [(search, search.texts(view)) for search in group.searches]
-        if searches and not any(texts for _, texts in searches):
-            return None
-        for search, texts in searches:
+        has_text = not group.searches
+        for search in group.searches:
+            texts = search.texts(view)
+            has_text = has_text or bool(texts)
             try:
-                found = search.find(texts, deadline)
+                found = search.find(texts, budget)
             except (TimeoutError, MemoryError):
                 timed_out = True
                 continue
@@ -103,6 +108,8 @@ def _match(rule: Rule, facts: Facts, deadline: float) -> Matches | None:
                 return None
             if found and group is rule.groups[0]:
                 matches.setdefault(search.name, found)
+        if not has_text:
+            return None
     if timed_out:
         raise TimeoutError
     return matches

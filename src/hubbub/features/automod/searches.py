@@ -20,6 +20,19 @@ QUICK_SECONDS = 0.005
 _KEY = re.compile(r"(?P<negated>~?)(?P<name>(?P<fields>[\w+]++)(?:#[^(]*+)?)(?:\((?P<modifiers>[^)]*+)\))?")
 
 
+class Budget:
+    """An item's processor time. That costs a system call to read, and cannot pass faster than the clock's."""
+
+    def __init__(self, seconds: float) -> None:
+        self._ample_until = time.monotonic() + seconds - SEARCH_SECONDS
+        self._deadline = time.thread_time() + seconds
+
+    def for_search(self) -> float:
+        if time.monotonic() < self._ample_until:
+            return SEARCH_SECONDS
+        return min(SEARCH_SECONDS, self._deadline - time.thread_time())
+
+
 class Search(Struct, frozen=True):
     name: str  # the key without `~` and modifiers, as `{{match-name}}` spells it
     fields: list[Field]
@@ -27,15 +40,16 @@ class Search(Struct, frozen=True):
     pattern: regex.Pattern[str]
 
     def texts(self, facts: Facts) -> list[str]:
-        is_comment = facts.item.kind == "comment"
-        return [
-            text for field in self.fields if not (is_comment and field.only) for text in field.read(facts)
-        ]
+        texts: list[str] = []
+        for field in self.fields:
+            if not (field.only and facts.item.kind == "comment"):
+                texts += field.read(facts)
+        return texts
 
-    def find(self, texts: list[str], deadline: float) -> regex.Match[str] | None:
+    def find(self, texts: list[str], budget: Budget) -> regex.Match[str] | None:
         """The first match. Raises TimeoutError when this search, or the item, has used up its time."""
         for text in texts:
-            seconds = min(SEARCH_SECONDS, deadline - time.thread_time())
+            seconds = budget.for_search()
             if seconds <= 0:
                 raise TimeoutError
             try:
