@@ -178,7 +178,13 @@ class Blanks(Subjects):
 
     @property
     def queued(self) -> str:
-        rows = self._scene.sql("SELECT comment_id FROM reviews WHERE is_queued AND comment_id <> 0 LIMIT 100")
+        rows = self._scene.sql(
+            """
+            SELECT comment_id FROM reviews JOIN community_names USING (community_id)
+            WHERE name = lower($1) AND is_queued AND comment_id <> 0 LIMIT 100
+            """,
+            self.community,
+        )
         return json.dumps([format_id("c", row[0]) for row in rows])
 
     @property
