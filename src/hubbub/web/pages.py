@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from msgspec import Struct
 
 from hubbub.features.access import gate
-from hubbub.features.access.overlay import MINE, MODERATED, Marks, Scope
+from hubbub.features.access.overlay import MARK_BITS, MINE, MODERATED, Marks, Scope
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.cards.models import Card
 from hubbub.features.communities.models import Community
@@ -84,4 +84,4 @@ def rendering(card: Card[Thing], render: Render, marks: int) -> bytes:
 @cache
 def _key_of(render: Render) -> int:
     """A number with room for marks. The garbage collector passes over a dict of numbers and bytes."""
-    return next(_numbers) * 2 * MODERATED
+    return next(_numbers) << MARK_BITS

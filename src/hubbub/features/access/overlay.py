@@ -26,6 +26,7 @@ DOWNVOTED = 2
 SAVED = 4
 MINE = 8
 MODERATED = 16
+MARK_BITS = 5
 
 Marks = Mapping[int, int]
 NO_MARKS: Marks = {}

@@ -92,23 +92,14 @@ class TreeView:
     def kept_digits(self, place: Place) -> Iterator[str] | None:
         """The digits of `replies`, if the tree keeps them, and this viewer sees no more of them than others do."""
         parent, hoisted, after = place
-        kept, added = self.tree.in_order(parent, self._sort), map(self.tree.nodes.get, self._added)
-        if kept is None or any(
-            node
-            and node.id
-            and node.parent == parent
-            and node.id not in hoisted
-            and not node.weight & self._mask
-            for node in added
-        ):
+        kept, nodes = self.tree.in_order(parent, self._sort), self.tree.nodes
+        if kept is None or self._sees_more_at(place):
             return None
         shown = filter(None, islice(kept.digits(self._mask), self._cut(kept.nodes, after), None))
         if not hoisted:
             return shown
-        is_hoisted = {
-            digits_of(self.tree.nodes[id_]) for id_ in hoisted if id_ in self.tree.nodes
-        }.__contains__
-        return chain(map(digits_of, self._hoisted_after(place)), filterfalse(is_hoisted, shown))
+        put_first = {digits_of(nodes[id_]) for id_ in hoisted if id_ in nodes}
+        return chain(map(digits_of, self._hoisted_after(place)), filterfalse(put_first.__contains__, shown))
 
     def weight_from(self, place: Place, besides: Iterable[Node] = ()) -> int:
         """Of the replies after a place. It counts those before it, of which a long thread has far fewer."""
@@ -128,6 +119,11 @@ class TreeView:
         return Place(
             parent, hoisted, (-math.inf, hoisted.index(node.id)) if node.id in hoisted else self._key(node)
         )
+
+    def _sees_more_at(self, place: Place) -> bool:
+        """Whether a reply that is not hoisted shows to this viewer alone."""
+        added = (self.tree.nodes.get(id_) for id_ in self._added if id_ and id_ not in place.hoisted)
+        return any(node and node.parent == place.parent and not node.weight & self._mask for node in added)
 
     def _cut(self, in_order: Sequence[Node], after: Key) -> int:
         return bisect_right(in_order, after, key=self._key) if after[0] > -math.inf else 0
