@@ -49,6 +49,23 @@ def test_a_wrong_setting_stops_the_start(tmp_path):
     assert not (tmp_path / "data").exists()
 
 
+def test_a_misspelt_setting_is_named():
+    misspelt = {"HUBBUB_DATABSE_URL": "postgresql://ada:secret@db/site", "HUBBUB_SERVICE_HOST": "forum"}
+    result = hubbub("--help", env=environment() | misspelt)
+    assert (result.returncode, result.stderr) == (
+        0,
+        "hubbub: HUBBUB_DATABSE_URL is not a setting, and is ignored. Did you mean HUBBUB_DATABASE_URL?\n",
+    )
+
+
+@pytest.mark.parametrize("command", ["check", "rebuild", "dead-letters list", "admin promote ada"])
+def test_a_mistyped_folder_does_not_become_a_site(tmp_path, command):
+    result = hubbub(*command.split(), "--data", tmp_path / "typo")
+    assert result.returncode == 1
+    assert "There is no site in" in result.stderr
+    assert not (tmp_path / "typo").exists()
+
+
 @pytest.mark.parametrize("option", [("--port", "70000"), ("--workers", "0")])
 def test_a_wrong_option_is_named(tmp_path, option):
     result = hubbub("serve", "--data", tmp_path, *option)

@@ -16,12 +16,13 @@ from hubbub.runtime.servers import running_servers
 
 
 @asynccontextmanager
-async def open_site(data: Path | None, *, writes: bool = True) -> AsyncIterator[Stores]:
+async def open_site(data: Path | None, *, writes: bool = True, create: bool = False) -> AsyncIterator[Stores]:
     """Open, migrated stores, on a running site's servers or else on ones that run for this block.
 
-    A command that `writes` what a move would lose is refused while the site is read-only.
+    A command that `writes` what a move would lose is refused while the site is read-only. Only one that
+    can begin a site may `create` it: any other would report on an empty one after a slip in `--data`.
     """
-    with running_servers(load_settings(data)) as servers:
+    with running_servers(load_settings(data), create=create) as servers:
         await servers.migrate()
         async with open_stores(servers.settings) as stores:
             if not writes:

@@ -18,7 +18,7 @@ command = App(name="admin", help=__doc__)
 async def create(name: str, /, *, data: Data = None) -> None:
     """Create an admin. The password is asked for, or read from standard input."""
     password = _password()
-    async with open_site(data) as stores:
+    async with open_site(data, create=True) as stores:
         await admins.create_admin(stores, name, password)
     print(f"{name} is now an admin.")
 

@@ -36,7 +36,7 @@ async def command(
     if tokens and (tokens.is_dir() or not tokens.parent.is_dir()):
         raise Problem(f"Cannot write the tokens to {tokens}. Name a file in a folder that exists.")
     keep_tokens = partial(_write_tokens, tokens) if tokens else None
-    async with open_site(data) as stores:
+    async with open_site(data, create=True) as stores:
         began = time.monotonic()
         try:
             with Console(stderr=True).status(f"Making the {size} sample site"):

@@ -48,7 +48,7 @@ async def command(
     check(files)
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     options = Options(moderator, into, publish_private, escaped)
-    async with open_site(data) as stores:
+    async with open_site(data, create=True) as stores:
         began = time.monotonic()
         with _Bar() as bar:
             report = await import_archives(stores, files, options, all_consumers(), bar)
