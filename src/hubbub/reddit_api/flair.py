@@ -3,7 +3,7 @@
 from uuid import uuid4
 
 from hubbub.core.errors import NotFound
-from hubbub.features.access.queries import community_named
+from hubbub.features.access.queries import community_named, community_to_moderate
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.communities.flair import Flair, FlairKind, Template
 from hubbub.features.listings.models import SERVED
@@ -11,11 +11,14 @@ from hubbub.features.membership import flair, wearers
 from hubbub.features.membership.flair import Choice, Offer
 from hubbub.features.moderation.marks import Marks, mark
 from hubbub.reddit_api.calls import Calls
+from hubbub.reddit_api.errors import Refusal, unsupported
 from hubbub.reddit_api.requests import BotRequest
 
 CALLS = Calls()
 
 _KINDS: dict[str, FlairKind] = {"link_flair": "post", "user_flair": "user"}
+# What every template is said to have. PRAW sends these back when it changes one.
+_PLAIN = {"background_color": ("", "transparent"), "text_color": ("", "dark")}
 
 
 async def _offer(request: BotRequest, viewer: Viewer) -> Offer:
@@ -46,7 +49,11 @@ async def _wear(request: BotRequest) -> None:
 
 @CALLS.post("/r/{sr}/api/flairtemplate_v2", needs="modflair")
 async def save_template(request: BotRequest) -> object:
-    viewer, kind = await request.member(), request.choice("flair_type", _KINDS, "user_flair")
+    viewer = await request.member()
+    for field, plain in _PLAIN.items():
+        if request.text(field).strip().lower() not in plain:
+            raise unsupported("flair colours", field)
+    kind = await _kind_of_template(request, viewer)
     template = Template(
         request.text("flair_template_id") or str(uuid4()),
         request.text("text"),
@@ -57,6 +64,20 @@ async def save_template(request: BotRequest) -> object:
     return _template_out(
         await flair.save_template(request.stores, viewer, request.text("sr"), kind, template)
     )
+
+
+async def _kind_of_template(request: BotRequest, viewer: Viewer) -> FlairKind:
+    """To change a template, PRAW sends its id and not its kind."""
+    template_id = request.text("flair_template_id").strip()
+    if request.text("flair_type") or not template_id:
+        return request.choice("flair_type", _KINDS, "user_flair")
+    community = await community_to_moderate(request.stores, viewer, request.text("sr"))
+    offer = await flair.offer(request.stores, viewer, community)
+    if any(each.id == template_id for each in offer.post):
+        return "post"
+    if any(each.id == template_id for each in offer.user):
+        return "user"
+    raise Refusal("INVALID_OPTION", "This community has no such flair template.", "flair_template_id")
 
 
 @CALLS.post("/r/{sr}/api/deleteflairtemplate", needs="modflair")
