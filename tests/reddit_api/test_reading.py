@@ -11,11 +11,14 @@ POST_FIELDS = """
     author_fullname subreddit_id subreddit_name_prefixed domain thumbnail author_flair_text author_flair_css_class
     distinguished link_flair_text link_flair_css_class link_flair_template_id suggested_sort removed_by_category
     created upvote_ratio ups downs saved stickied locked archived over_18 spoiler hidden hide_score is_video
+    num_reports user_reports mod_reports approved_by banned_by author_flair_template_id gilded media pinned
+    total_awards_received num_crossposts is_original_content contest_mode is_robot_indexable
 """
 COMMENT_FIELDS = """
     author_fullname subreddit_id subreddit_name_prefixed permalink body_html link_author link_permalink link_url
     author_flair_text author_flair_css_class distinguished created created_utc edited score ups downs likes
     controversiality saved stickied locked archived score_hidden collapsed
+    num_reports user_reports mod_reports approved_by banned_by author_flair_template_id gilded
 """
 
 
@@ -39,6 +42,7 @@ async def test_lists_of_posts_and_comments(site, club):
     assert (first.url, first.is_self, first.edited) == (site.url + first.permalink, True, False)
     assert "<em>words</em>" in first.selftext_html and isinstance(first.created_utc, float)
     assert (second.url, second.likes, second.num_comments, second.name) == (link, None, 1, linked.fullname)
+    assert (first.thumbnail, second.thumbnail) == ("self", "default")
     (found,) = await every(sub.comments())
     assert (found.link_title, found.parent_id, found.is_submitter) == ("A link", linked.fullname, True)
     assert {*POST_FIELDS.split()} <= vars(first).keys() and {*COMMENT_FIELDS.split()} <= vars(found).keys()
@@ -83,12 +87,36 @@ async def test_lists_of_posts_and_comments(site, club):
     assert karma == {"link_karma": 1, "comment_karma": 0}
 
 
+async def test_a_search_is_understood_or_refused(bots, club):
+    sub, one, two, name = club.as_user, word(), word(), club.user_name
+    both = await done(sub.submit(f"{one} {two}", selftext="NOT url:here"))
+    alone = await done(sub.submit(one, selftext=""))
+    await until_listed(lambda: sub.search(one, sort="new"), [alone, both])
+    assert await ids(sub.search(f"({one} AND author:{name}) NOT {two}")) == [alone.id]
+    assert await ids(sub.search(f'{one} "NOT url:here"')) == [both.id]
+    for query in (
+        f"author:{name}",
+        f"{one} -author:{name}",
+        f"{one} NOT author:{name}",
+        f"{one} (author:{name} OR author:other)",
+        f"{one} NOT ({two} OR other)",
+        f"{one} flair_name:news",
+        f"{one} subreddit:other",
+    ):
+        with bots.refused("NOT_SUPPORTED"):
+            await every(sub.search(query))
+    with bots.refused("NOT_SUPPORTED"):
+        await every(sub.search(one, params={"type": "comment"}))
+    with bots.refused("NOT_SUPPORTED"):
+        await every((await done(club.user.subreddit(f"{sub}+other"))).search(one))
+
+
 async def test_accounts_and_their_private_lists(bots, club):
     me = await done(club.user.user.me())
     assert (me.name, me.link_karma, me.is_mod) == (club.user_name, 0, False)
     seen = await loaded(club.mod.redditor(club.user_name.upper()))
     assert (seen.id, seen.total_karma) == (me.id, 0)
-    (partial,) = await every(club.mod.redditors.partial_redditors([me.fullname, "t2_1"]))
+    (partial,) = await every(club.mod.redditors.partial_redditors([me.fullname, "t2_nobody"]))
     assert partial.name == me.name
 
     made = [await done(club.as_mod.submit("Post", selftext="")) for _ in range(2)]
@@ -103,6 +131,8 @@ async def test_accounts_and_their_private_lists(bots, club):
     ]
     with pytest.raises(bots.errors.Forbidden):
         await every(seen.saved())
+    with bots.refused("NOT_SUPPORTED"):
+        await every(me.saved(params={"type": "comments"}))
     for action in (up.clear_vote, up.unsave, down.unsave, down.unhide):
         await done(action())
     assert await ids(me.upvoted()) == await ids(me.saved()) == await ids(me.hidden()) == []
@@ -158,6 +188,7 @@ async def test_the_inbox(bots, site, club):
     message, *comments = await every(inbox.all())
     assert [each.type for each in comments] == ["username_mention", "comment_reply", "post_reply"]
     assert (message.was_comment, message.new, message.dest) == (False, True, club.user_name)
+    assert message.first_message_name is None
     assert await ids(inbox.messages()) == [message.id] and "approved member" in message.subject
     reply = comments[1]
     assert (reply.submission.id, reply.link_title, reply.was_comment) == (post.id, "Mine", True)

@@ -14,7 +14,7 @@ import trustme
 
 from hubbub.features.media.formats import MAX_IMAGE_BYTES
 from tests.support import media
-from tests.support.bots import done, every
+from tests.support.bots import done, every, loaded
 from tests.support.oauth import praw_options
 
 
@@ -71,12 +71,17 @@ async def test_images_galleries_and_video(bots, site, proxy):
 
     gallery = await done(sub.submit("Two", gallery=[{"media": picture, "caption": "Left"}, picture]))
     assert [each["alt"] for each in member.read(f"/v1/posts/p_{gallery.id}")["media"]] == ["Left", ""]
+    gallery = await loaded(gallery)
+    left, _ = gallery.gallery_data["items"]
+    assert gallery.is_gallery and left["caption"] == "Left" and post.post_hint == "image"
+    assert member.get(urlsplit(gallery.media_metadata[left["media_id"]]["s"]["u"]).path).is_success
 
     with pytest.raises(bots.errors.ServerError):
         await done(sub.submit("Text", image=file(b"Not a picture", "a.png")))
     if not bots.is_async:
         sub.submit("Three", video={"media": file(media.video(), "a.mp4"), "thumbnail": picture})
-        assert next(sub.new()).is_video
+        video = next(sub.new())
+        assert video.is_video and video.media["reddit_video"]["fallback_url"] == video.url
 
 
 def test_a_lease_takes_one_file_of_bounded_size_from_whoever_holds_its_secret(site):

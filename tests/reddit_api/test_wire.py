@@ -52,8 +52,10 @@ def test_the_json_suffix_needs_no_token(site, scene):
         f"/r/{name}/comments.json": [comment_name],
         f"/u/{member.name}.json": [comment_name, post_name],
         f"/user/{member.name}/submitted.json": [post_name],
+        f"/u/{member.name}/submitted.json": [post_name],
     }.items():
         eventually(lambda path=path, wanted=wanted: names(visitor.read(path)) == wanted)
+    assert visitor.read(f"/u/{member.name}/about.json")["data"]["name"] == member.name
     assert visitor.read("/.json")["kind"] == "Listing"
     for path in (
         post["permalink"],
@@ -73,6 +75,18 @@ def test_a_bots_permalink_opens_the_page_in_a_browser(site, scene):
         assert "s" not in child["data"]["permalink"].split("/")
         page = site.visitor().get(child["data"]["permalink"], follow_redirects=True)
         assert kind_of(page) == "text/html" and comment["body"] in page.text
+    short = praw.Reddit(**praw_options(site, member), short_url=f"{site.url}/comments/")
+    # An imported community's name may hold a dot.
+    for link in (short.submission(post["id"][2:]).shortlink, f"/r/reddit.com/comments/{post['id'][2:]}/_/"):
+        assert comment["body"] in site.visitor().get(link, follow_redirects=True).text
+
+
+def test_a_private_profile_is_no_subreddit_to_others(site):
+    owner = site.member()
+    about = f"/r/u_{owner.name}/about"
+    assert site.member().get(about).is_success
+    assert owner.patch("/v1/me/preferences", json={"private": True}).is_success
+    assert (site.member().get(about).status_code, owner.get(about).status_code) == (404, 200)
 
 
 def test_a_cookie_authorises_nothing(site, scene):

@@ -22,9 +22,14 @@ async def test_writing_and_its_refusals(bots, club):
         ("[deleted]", None),
         ("Deeper", club.user_name),
     ]
+    await until_listed(lambda: club.mod.info(fullnames=[comment.fullname]), [comment])
+    parent = await loaded((await done(club.mod.comment(reply.id))).parent())
+    assert (parent.body, parent.author) == ("[deleted]", None)
     profile = await done(user.subreddit(f"u_{club.user_name}"))
     own = await done(user.submission((await done(profile.submit("Own", selftext=""))).id))
     assert own.subreddit_name_prefixed == f"u/{club.user_name}"
+    home = await loaded(own.subreddit)
+    assert (home.display_name, home.subreddit_type, home.over18) == (f"u_{club.user_name}", "user", False)
 
     link = await done(sub.submit("Link", url="https://site.example/once"))
     await until_listed(lambda: club.as_mod.new(limit=1), [link])
@@ -194,6 +199,37 @@ async def test_flair(site, club):
     assert [each["flair_text"] for each in await every(flair(redditor=name))] == [None]
     await done(flair.templates.delete(regular["id"]))
     assert await every(flair.templates) == []
+
+
+async def test_a_template_changes_in_place_and_takes_no_colour(bots, club):
+    flair = club.as_mod.flair
+    for templates in (flair.link_templates, flair.templates):
+        await done(templates.add("Old", css_class="kept"))
+        (template,) = await every(templates)
+        await done(templates.update(template["id"], text="New"))
+        assert await every(templates) == [template | {"text": "New"}]
+    with bots.refused("INVALID_OPTION"):
+        await done(flair.link_templates.update("unknown", text="New", fetch=False))
+    for colour in ({"background_color": "#ff0000"}, {"text_color": "light"}):
+        with bots.refused("NOT_SUPPORTED"):
+            await done(flair.templates.add("Red", **colour))
+    assert len(await every(flair.templates)) == 1
+
+
+async def test_the_log_finds_an_action_behind_others(club):
+    sub = club.as_mod
+    post = await done(sub.submit("Title", selftext=""))
+    await done(post.mod.flair(text="Solved"))
+    await done(sub.flair.set(club.user_name, text="Hero"))
+    await done(sub.flair.templates.add("Regular"))
+    await done(post.mod.remove())
+    for _ in range(11):
+        await done((await done(post.reply("Rude"))).mod.remove())
+    (line,) = await every(sub.mod.log(action="removelink", limit=1))
+    assert line.target_fullname == post.fullname
+    flairs = await every(sub.mod.log(action="editflair"))
+    assert [each.action for each in flairs] == ["editflair"] * 3
+    assert await ids(sub.mod.log(action="editflair", request_limit=2)) == [each.id for each in flairs]
 
 
 async def test_settings_rules_and_automoderator(bots, site, club):

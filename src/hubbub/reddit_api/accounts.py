@@ -41,7 +41,7 @@ async def me(request: BotRequest) -> object:
     return await account_out(request, await accounts.by_name(request.stores.db, viewer.name)) | own
 
 
-@CALLS.get("/user/{name}/about", needs="read")
+@CALLS.get("/user/{name}/about", "/u/{name}/about", needs="read")
 async def about(request: BotRequest) -> object:
     await request.viewer()
     account = await accounts.by_name(request.stores.db, request.text("name"))

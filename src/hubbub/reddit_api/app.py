@@ -27,7 +27,7 @@ _NOT_OURS = re.compile(
     r"|/api/v1/(access_token|authorize|revoke_token)|.*\.(rss|xml|txt)$"
 )
 # What a bot hands to people, who open it in a browser.
-_PERMALINK = re.compile(rf"(?:/r/[\w-]+)?/comments/([0-9a-z]+)/{SLUG}(?:/([0-9a-z]+))?/?", re.ASCII)
+_PERMALINK = re.compile(rf"(?:/r/[^/]+)?/comments/([0-9a-z]+)(?:/{SLUG}(?:/([0-9a-z]+))?)?/?")
 _PARTS = {"order": "hot|new|top|controversial|rising", "page": ".+"}
 
 

@@ -12,6 +12,7 @@ from hubbub.core.ids import to_base36
 from hubbub.features.access import gate
 from hubbub.features.access.queries import community_named, community_to_moderate
 from hubbub.features.access.viewer import Viewer
+from hubbub.features.accounts import store as accounts
 from hubbub.features.cards import queries as cards
 from hubbub.features.communities.models import Community, CommunityType, Rule
 from hubbub.features.listings.models import MAX_PAGE_SIZE
@@ -54,20 +55,22 @@ def community_out(community: Community, viewer: Viewer, origin: str) -> dict[str
     data = {
         "id": to_base36(community.id),
         "name": names.fullname(names.COMMUNITY, community.id),
-        "display_name": community.name,
-        "display_name_prefixed": f"r/{community.name}",
+        "display_name": names.subreddit_of(community),
+        "display_name_prefixed": community.path.strip("/"),
         "title": attrs.title or community.name,
         "url": community.path,
         "public_description": attrs.description,
         "description": attrs.description,
         "description_html": attrs.description_html or None,
         "icon_img": origin + media_path(attrs.icon, "thumb") if attrs.icon else "",
-        "subreddit_type": community.type,
+        "subreddit_type": "user" if community.is_profile else community.type,
         "submission_type": "any",
         "subscribers": community.members,
         "created": created,
         "created_utc": created,
         "over18": attrs.nsfw,
+        "quarantine": False,
+        "active_user_count": None,
     }
     return {"kind": names.COMMUNITY, "data": data | (mine if viewer.id else dict.fromkeys(mine))}
 
@@ -84,9 +87,19 @@ async def named_listing(request: BotRequest, viewer: Viewer, items: Sequence[byt
 @CALLS.get("/r/{sr}/about", needs="read")
 async def about(request: BotRequest) -> object:
     viewer = await request.viewer()
-    return community_out(
-        await community_named(request.stores, viewer, request.text("sr")), viewer, request.origin
-    )
+    return community_out(await _home_named(request, viewer), viewer, request.origin)
+
+
+async def _home_named(request: BotRequest, viewer: Viewer) -> Community:
+    """A post on a profile names `u_name` as its subreddit, so bots ask about that too."""
+    stores, sr = request.stores, request.text("sr")
+    try:
+        return await community_named(stores, viewer, sr)
+    except NotFound:
+        owner = await accounts.find(stores.db, sr[2:]) if sr.lower().startswith("u_") else None
+        if owner and gate.can_read(viewer, profile := Community.profile_of(owner)):
+            return profile
+        raise
 
 
 @CALLS.get("/r/{sr}/about/sticky", needs="read")

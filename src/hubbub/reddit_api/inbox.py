@@ -117,7 +117,8 @@ def _message(id_: int, created: float, **fields: Any) -> Fields:
         "was_comment": False,
     }
     rest = {"created": created, "created_utc": created, "replies": "", "parent_id": None, "context": ""}
-    return {"kind": names.MESSAGE, "data": data | rest | {"distinguished": None} | fields}
+    unknown = dict.fromkeys(("distinguished", "first_message", "first_message_name"))
+    return {"kind": names.MESSAGE, "data": data | rest | unknown | fields}
 
 
 @CALLS.get("/message/sent", needs="privatemessages")

@@ -1,11 +1,10 @@
 """Lists of posts and comments: of the front page, of communities, of domains and of accounts."""
 
-import re
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, get_args
 
-from hubbub.core.errors import Forbidden, Unauthorized
+from hubbub.core.errors import Forbidden, NotFound, Unauthorized
 from hubbub.features.access.queries import community_named
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import store as accounts
@@ -22,10 +21,9 @@ from hubbub.features.listings.models import EVERYTHING, HOT, MAX_PAGE_SIZE, NEW,
 from hubbub.features.membership.directories import communities_among
 from hubbub.features.moderation.queue import moderated_by
 from hubbub.features.preferences import kept, voted
-from hubbub.features.search import queries as search
-from hubbub.features.search import syntax
 from hubbub.features.things import store as things
 from hubbub.features.things.models import Ref, Thing
+from hubbub.features.threads import queries as threads
 from hubbub.infra.stores import Stores
 from hubbub.reddit_api import names, shapes
 from hubbub.reddit_api.calls import Calls
@@ -45,15 +43,7 @@ Found = CardPage[Thing]
 # Takes `limit` and `after`.
 Ranked = Callable[..., Awaitable[Found]]
 
-_WINDOWS: dict[str, Window] = {each: each for each in get_args(Window)}
-_SEARCH_SORTS: dict[str, search.Sort] = {
-    "relevance": "relevance",
-    "hot": "relevance",
-    "top": "top",
-    "comments": "top",
-    "new": "new",
-}
-_SEARCH_FIELD = re.compile(r'(?<!\S)(author|subreddit|title|selftext|self|flair|url|site|nsfw):"?([^\s"]*)"?')
+WINDOWS: dict[str, Window] = {each: each for each in get_args(Window)}
 
 
 async def communities_in(stores: Stores, viewer: Viewer, sr: str) -> list[Community]:
@@ -122,7 +112,7 @@ async def front_page(request: BotRequest) -> Reply[Any]:
         joined = await communities_among(stores, viewer, viewer.joined[:MAX_COMMUNITIES])
         return await _among(stores, viewer, joined or None, order, "posts", paging)
 
-    return await _serve(request, find, personal=True)
+    return await serve_listing(request, find, personal=True)
 
 
 @CALLS.get("/best", needs="read")
@@ -132,14 +122,14 @@ async def best_posts(request: BotRequest) -> Reply[Any]:
     async def page(viewer: Viewer, *, limit: int, after: str | None) -> Found:
         return (await best(stores, viewer, limit=limit, after=after)).page
 
-    return await _serve(request, lambda viewer: _ranked(partial(page, viewer), paging), personal=True)
+    return await serve_listing(request, lambda viewer: _ranked(partial(page, viewer), paging), personal=True)
 
 
 @CALLS.get("/domain/{host}", "/domain/{host}/{order}", needs="read")
 async def of_domain(request: BotRequest) -> Reply[Any]:
     stores, order, paging = request.stores, _order(request, "order", "hot"), Paging.of(request)
     owner = owners.of_domain(request.text("host"))
-    return await _serve(
+    return await serve_listing(
         request, lambda viewer: _ranked(partial(queries.page, stores, viewer, owner, order), paging)
     )
 
@@ -149,7 +139,7 @@ async def everything_by(request: BotRequest) -> Reply[Any]:
     return await _history(request, ("posts", "comments"))
 
 
-@CALLS.get("/user/{name}/submitted", needs="history")
+@CALLS.get("/user/{name}/submitted", "/u/{name}/submitted", needs="history")
 async def posts_by(request: BotRequest) -> Reply[Any]:
     return await _history(request, ("posts",))
 
@@ -172,7 +162,7 @@ async def _history(request: BotRequest, tables: tuple[arrivals.Table, ...]) -> R
         owner = Owner("author" if tables == ("posts",) else "commenter", account_id)
         return await _ranked(partial(queries.page, stores, viewer, owner, order), paging)
 
-    return await _serve(request, find)
+    return await serve_listing(request, find)
 
 
 def _private_list(which: str, page: Ranked) -> None:
@@ -184,6 +174,10 @@ def _private_list(which: str, page: Ranked) -> None:
             Paging.of(request),
             request.text("name"),
         )
+        if request.text("type") or request.text("sr"):
+            raise unsupported(
+                f"filters on what an account has {which}", "type" if request.text("type") else "sr"
+            )
 
         async def build(viewer: Viewer) -> Page:
             if name.lower() != viewer.name.lower():
@@ -198,25 +192,6 @@ _private_list("saved", kept.saved)
 _private_list("hidden", kept.hidden)
 _private_list("upvoted", partial(voted.posts, direction=1))
 _private_list("downvoted", partial(voted.posts, direction=-1))
-
-
-@CALLS.get("/search", "/r/{sr}/search", needs="read")
-async def found_posts(request: BotRequest) -> Reply[Any]:
-    stores, paging, sr = request.stores, Paging.of(request), request.text("sr", "all")
-    given = dict(_SEARCH_FIELD.findall(request.text("q")))
-    if others := given.keys() - {"author", "subreddit"}:
-        raise unsupported(f"search by {min(others)}", "q")
-    within = sr if sr.lower() not in WHOLE_SITE and request.flag("restrict_sr", True) else ""
-    asked = search.Search(
-        syntax.parse(_SEARCH_FIELD.sub("", request.text("q"))),
-        sort=request.choice("sort", _SEARCH_SORTS, "relevance"),
-        community=within or given.get("subreddit", ""),
-        author=given.get("author", ""),
-        window=request.choice("t", _WINDOWS, "all"),
-    )
-    return await _serve(
-        request, lambda viewer: walked(partial(search.things, stores, viewer, asked), paging), personal=True
-    )
 
 
 @CALLS.get("/api/info", needs="read")
@@ -236,7 +211,18 @@ async def info(request: BotRequest) -> object:
         if (post_id := post_of.get(comment_id) or names.id_in(names.POST, name))
     ]
     shown += await cards.opened(stores, viewer, refs)
+    if not shown and len(refs) == 1 and refs[0].comment_id:
+        shown += await _placeholder_of(stores, viewer, refs[0])
     return await named_listing(request, viewer, await shapes.whole_items(request, viewer, shown))
+
+
+async def _placeholder_of(stores: Stores, viewer: Viewer, ref: Ref) -> list[Card[Thing]]:
+    """PRAW loads a comment's parent alone, and fails without it. So one that is gone shows as in its thread."""
+    try:
+        found = await threads.thread(stores, viewer, ref.post_id, root=ref.comment_id, limit=1, depth=1)
+    except NotFound:
+        return []
+    return [card for card, _ in found.comments if card.thing.id == ref.comment_id]
 
 
 async def walked(page: Ranked, paging: Paging) -> Found:
@@ -271,10 +257,10 @@ def _cursor(after: str | None) -> str | None:
 
 def _order(request: BotRequest, field: str, default: str) -> Order:
     sort = request.choice(field, {each: each for each in SORTS}, default)
-    return Order.of(sort, request.choice("t", _WINDOWS, "all"))
+    return Order.of(sort, request.choice("t", WINDOWS, "all"))
 
 
-async def _serve(
+async def serve_listing(
     request: BotRequest, find: Callable[[Viewer], Awaitable[Found]], *, personal: bool = False
 ) -> Reply[Any]:
     stores, origin = request.stores, request.origin

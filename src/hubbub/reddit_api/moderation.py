@@ -11,6 +11,7 @@ from hubbub.core.errors import Invalid
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.cards import queries as cards
 from hubbub.features.cards.models import Card
+from hubbub.features.listings.models import MAX_PAGE_SIZE
 from hubbub.features.moderation import lists, log, removal
 from hubbub.features.moderation.log import LogLine
 from hubbub.features.moderation.marks import Marks, SuggestedSort, mark
@@ -43,6 +44,8 @@ _ACTIONS = {
     "unmark_spoiler": "unspoiler",
     "suggest_sort": "setsuggestedsort",
     "set_flair": "editflair",
+    "set_user_flair": "editflair",
+    "edit_flair": "editflair",
     "ban": "banuser",
     "unban": "unbanuser",
     "mute": "muteuser",
@@ -58,6 +61,7 @@ _ACTIONS = {
 }
 _OUR_ACTIONS = {theirs: ours for ours, theirs in _ACTIONS.items()}
 _OUR_ACTIONS |= {action + kind: action for action in _BY_KIND for kind in ("link", "comment")}
+_OUR_ACTIONS["editflair"] = ""  # It stands for several, so every line is read.
 
 
 class Note(Struct):
@@ -170,12 +174,16 @@ async def read_log(request: BotRequest) -> object:
     )
 
     async def read(limit: int, after: str | None) -> tuple[list[tuple[str, LogLine]], str | None]:
-        pages = await asyncio.gather(*(read_one(name, limit=limit, after=after) for name in among))
+        # A filter may drop most lines, and PRAW takes an empty page for the end.
+        size = MAX_PAGE_SIZE if wanted else limit
+        pages = await asyncio.gather(*(read_one(name, limit=size, after=after) for name in among))
         merged = [(name, line) for name, (lines, _) in zip(among, pages, strict=True) for line in lines]
         merged.sort(key=lambda pair: -pair[1].id)
-        has_more = len(merged) > limit or any(cursor for _, cursor in pages)
-        kept = [pair for pair in merged[:limit] if wanted in ("", _action_of(pair[1]), pair[1].action)]
-        return kept, log.cursor_after(merged[:limit][-1][1]) if has_more else None
+        has_more = len(merged) > size or any(cursor for _, cursor in pages)
+        kept = [pair for pair in merged[:size] if wanted in ("", _action_of(pair[1]), pair[1].action)]
+        if len(kept) > limit:
+            return kept[:limit], log.cursor_after(kept[limit - 1][1])
+        return kept, log.cursor_after(merged[:size][-1][1]) if has_more else None
 
     found, after = await window(read, lambda pair: _id_of(pair[1]), Paging.of(request))
     opened = await cards.opened(stores, viewer, list({line.ref for _, line in found if line.ref}))

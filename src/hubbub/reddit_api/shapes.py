@@ -16,7 +16,7 @@ from hubbub.features.access.viewer import Viewer
 from hubbub.features.cards import queries as cards
 from hubbub.features.cards.models import Card, CardPage
 from hubbub.features.communities.models import Community
-from hubbub.features.media.models import media_path
+from hubbub.features.media.models import Attachment, media_path
 from hubbub.features.moderation.dossiers import Dossier, dossiers_of
 from hubbub.features.things.models import Comment, Post, Ref, Thing
 from hubbub.infra.stores import Stores
@@ -31,6 +31,22 @@ Fields = dict[str, Any]
 
 _LIKES = {1: True, 0: None, -1: False}
 _REMOVED_BY = {"visible": None, "held": "automod_filtered", "removed": "moderator", "deleted": "deleted"}
+# What Reddit tells those who do not moderate an item.
+_UNTOLD: Fields = {
+    "num_reports": None,
+    "user_reports": (),
+    "mod_reports": (),
+    "approved_by": None,
+    "banned_by": None,
+}
+# What Hubbub's posts never are or have, and scripts read without asking.
+_NEVER: Fields = {
+    "total_awards_received": 0,
+    "num_crossposts": 0,
+    "is_original_content": False,
+    "contest_mode": False,
+    "pinned": False,
+}
 
 
 def render(card: Card[Thing], marks: int) -> bytes:
@@ -46,6 +62,7 @@ def render(card: Card[Thing], marks: int) -> bytes:
         "author_fullname": author and names.fullname(names.ACCOUNT, author.id),
         "author_flair_text": flair and flair.text,
         "author_flair_css_class": flair and flair.css_class,
+        "author_flair_template_id": flair and flair.template_id,
         "subreddit": subreddit,
         "subreddit_id": names.fullname(names.COMMUNITY, card.community.id),
         "subreddit_name_prefixed": card.community.path.strip("/"),
@@ -61,6 +78,7 @@ def render(card: Card[Thing], marks: int) -> bytes:
         "distinguished": thing.attrs.distinguished,
         "locked": thing.attrs.locked,
         "archived": False,
+        "gilded": 0,
     }
     data |= _of_post(thing, card) if isinstance(thing, Post) else _of_comment(thing, card)
     return encode({"kind": kind, "data": data})[:-2]
@@ -86,6 +104,8 @@ def _of_post(post: Post, card: Card[Thing]) -> Fields:
         "is_video": post.kind == "video",
         "over_18": attrs.nsfw or card.community.attrs.nsfw,
         "spoiler": attrs.spoiler,
+        "is_robot_indexable": post.state == "visible",
+        **_NEVER,
     }
 
 
@@ -113,11 +133,11 @@ class Setting(Struct):
         """For an item in a flat list."""
         thing = card.thing
         if isinstance(thing, Post):
-            filters, media = self.viewer.filters, thing.attrs.media
+            filters = self.viewer.filters
             fields: Fields = {
                 "url": self._url_of(card),
-                "thumbnail": self.origin + media_path(media[0].id, "thumb") if media else "self",
                 "hidden": filters is not None and thing.id in filters.posts,
+                **self._media_of(thing),
             }
         else:
             fields = self._in_thread(thing) | self._link_of(card) | {"replies": ""}
@@ -142,6 +162,36 @@ class Setting(Struct):
             return self.origin + media_path(post.attrs.media[0].id)
         return post.url or self.origin + names.permalink(names.subreddit_of(card.community), post.ref)
 
+    def _media_of(self, post: Post) -> Fields:
+        """Bots tell a gallery by whether it has these keys at all, as Reddit leaves them out of other posts."""
+        media = post.attrs.media
+        if not media:
+            return {"thumbnail": "default" if post.url else "self", "media": None}
+        first = media[0]
+        fields: Fields = {"thumbnail": self.origin + media_path(first.id, "thumb"), "media": None}
+        if first.kind == "video":
+            address = self.origin + media_path(first.id)
+            video = {"fallback_url": address, "width": first.width, "height": first.height}
+            return fields | {"post_hint": "hosted:video", "media": {"reddit_video": video}}
+        if len(media) == 1:
+            return fields | {"post_hint": "image"}
+        items = [{"media_id": to_base36(each.id), "caption": each.alt} for each in media]
+        return fields | {
+            "is_gallery": True,
+            "gallery_data": {"items": items},
+            "media_metadata": {to_base36(each.id): self._image_of(each) for each in media},
+        }
+
+    def _image_of(self, image: Attachment) -> Fields:
+        source = {"u": self.origin + media_path(image.id), "x": image.width, "y": image.height}
+        return {
+            "id": to_base36(image.id),
+            "status": "valid",
+            "e": "Image",
+            "m": image.content_type,
+            "s": source,
+        }
+
     def _in_thread(self, comment: Comment) -> Fields:
         post: Any = self.posts[comment.post_id].thing if comment.post_id in self.posts else None
         return {
@@ -165,7 +215,7 @@ class Setting(Struct):
     def _for_moderators(self, thing: Thing) -> Fields:
         dossier = self.dossiers.get(thing.id)
         if dossier is None:
-            return {}
+            return _UNTOLD
         is_down = thing.state in ("held", "removed")
         is_approved = dossier.is_approved and not is_down
         return {
