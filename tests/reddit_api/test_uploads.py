@@ -61,11 +61,12 @@ async def test_images_galleries_and_video(bots, site, proxy):
         session.verify, session.trust_env = trusted, False
     member, file = site.member(), bots.library.models.PostMedia
     own = {"oauth_url": url, "reddit_url": url, "requestor_kwargs": {"session": session}}
-    sub = await done(bots.login(praw_options(site, member) | own).subreddit(member.community()["name"]))
+    reddit = bots.login(praw_options(site, member) | own)
+    sub, me = await done(reddit.subreddit(member.community()["name"])), await done(reddit.user.me())
     picture = file(media.picture(width=8, height=8), "a.png")
 
     assert await done(sub.submit("One", image=picture, selftext="Words")) is None
-    (post,) = await every(sub.new())
+    (post,) = await every(me.submissions.new())
     assert (post.title, post.selftext, post.is_self) == ("One", "Words", False)
     assert member.get(urlsplit(post.url).path).headers["content-type"].startswith("image/")
 
