@@ -3,16 +3,17 @@
 from typing import Annotated
 
 from litestar import delete, get, post, put
-from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
+from litestar.params import FromPath, JSONBody, QueryParameter
 from msgspec import Struct
 
+from hubbub.api.listing_query import Listing, sorted_by
 from hubbub.api.requests import After, ApiRequest, Limit, encode
 from hubbub.api.shapes import PostOut, PostPage, extended_page, list_page
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.feeds import affinity, multi, signals
 from hubbub.features.feeds.best import best
 from hubbub.features.feeds.following import following
-from hubbub.features.listings.models import PAGE_SIZE, Order, Sort, Window
+from hubbub.features.listings.models import PAGE_SIZE
 from hubbub.features.preferences import custom_feeds
 from hubbub.features.preferences.custom_feeds import CustomFeed
 from hubbub.features.things.queries import post_id_of
@@ -68,22 +69,17 @@ async def best_feed(
     return await request.page(build, personal=True)
 
 
-@get("/v1/feed/communities", summary="Posts of several communities")
+@get("/v1/feed/communities", summary="Posts of several communities", dependencies=sorted_by("hot"))
 async def of_several(
     request: ApiRequest,
     names: Annotated[str, QueryParameter(description="Their names, joined by `+`.")],
-    sort: FromQuery[Sort] = "hot",
-    t: FromQuery[Window] = "all",
-    limit: Limit = PAGE_SIZE,
-    after: After = None,
+    wanted: Listing,
 ) -> Reply[PostPage]:
-    stores = request.stores
+    stores, (order, limit, after) = request.stores, wanted
 
     async def build(viewer: Viewer) -> Page:
         communities = await multi.communities_named(stores, viewer, names)
-        return list_page(
-            await multi.page(stores, viewer, communities, Order.of(sort, t), limit=limit, after=after)
-        )
+        return list_page(await multi.page(stores, viewer, communities, order, limit=limit, after=after))
 
     return await request.page(build, personal=True)
 
@@ -118,22 +114,13 @@ async def delete_feed(request: ApiRequest, name: FromPath[str]) -> None:
     await custom_feeds.remove(request.stores, await request.member(), name)
 
 
-@get("/v1/me/feeds/{name:str}/posts", summary="A custom feed's posts")
-async def of_feed(
-    request: ApiRequest,
-    name: FromPath[str],
-    sort: FromQuery[Sort] = "hot",
-    t: FromQuery[Window] = "all",
-    limit: Limit = PAGE_SIZE,
-    after: After = None,
-) -> Reply[PostPage]:
-    stores = request.stores
+@get("/v1/me/feeds/{name:str}/posts", summary="A custom feed's posts", dependencies=sorted_by("hot"))
+async def of_feed(request: ApiRequest, name: FromPath[str], wanted: Listing) -> Reply[PostPage]:
+    stores, (order, limit, after) = request.stores, wanted
 
     async def build(viewer: Viewer) -> Page:
         _, communities = await custom_feeds.named(stores, viewer, name)
-        return list_page(
-            await multi.page(stores, viewer, communities, Order.of(sort, t), limit=limit, after=after)
-        )
+        return list_page(await multi.page(stores, viewer, communities, order, limit=limit, after=after))
 
     return await request.page(for_members(build), personal=True)
 

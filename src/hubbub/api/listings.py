@@ -5,29 +5,23 @@ from functools import partial
 from typing import Any
 
 from litestar import get
-from litestar.params import FromPath, FromQuery
+from litestar.params import FromPath
 
+from hubbub.api.listing_query import Listing, Wanted, sorted_by
 from hubbub.api.requests import After, ApiRequest, Limit
 from hubbub.api.shapes import CommentPage, PostPage, list_page
 from hubbub.features.access.queries import community_named
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.feeds.home import home
 from hubbub.features.listings import owners, queries
-from hubbub.features.listings.models import EVERYTHING, PAGE_SIZE, Order, Owner, Sort, Window
+from hubbub.features.listings.models import EVERYTHING, PAGE_SIZE, Owner
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply
 
 
-@get("/v1/communities/{name:str}/posts", summary="A community's posts")
-async def of_community(
-    request: ApiRequest,
-    name: FromPath[str],
-    sort: FromQuery[Sort] = "hot",
-    t: FromQuery[Window] = "all",
-    limit: Limit = PAGE_SIZE,
-    after: After = None,
-) -> Reply[PostPage]:
-    stores, order = request.stores, Order.of(sort, t)
+@get("/v1/communities/{name:str}/posts", summary="A community's posts", dependencies=sorted_by("hot"))
+async def of_community(request: ApiRequest, name: FromPath[str], wanted: Listing) -> Reply[PostPage]:
+    stores, (order, limit, after) = request.stores, wanted
 
     async def build(viewer: Viewer) -> Page:
         community = await community_named(stores, viewer, name)
@@ -37,53 +31,26 @@ async def of_community(
     return await request.page(build)
 
 
-@get("/v1/feed/all", summary="Posts of all public communities")
-async def of_everything(
-    request: ApiRequest,
-    sort: FromQuery[Sort] = "hot",
-    t: FromQuery[Window] = "all",
-    limit: Limit = PAGE_SIZE,
-    after: After = None,
-) -> Reply[PostPage]:
-    return await _listing(request, EVERYTHING, Order.of(sort, t), limit, after)
+@get("/v1/feed/all", summary="Posts of all public communities", dependencies=sorted_by("hot"))
+async def of_everything(request: ApiRequest, wanted: Listing) -> Reply[PostPage]:
+    return await _listing(request, EVERYTHING, wanted)
 
 
-@get("/v1/domains/{host:str}/posts", summary="Links to a domain")
-async def of_domain(
-    request: ApiRequest,
-    host: FromPath[str],
-    sort: FromQuery[Sort] = "hot",
-    t: FromQuery[Window] = "all",
-    limit: Limit = PAGE_SIZE,
-    after: After = None,
-) -> Reply[PostPage]:
-    return await _listing(request, owners.of_domain(host), Order.of(sort, t), limit, after)
+@get("/v1/domains/{host:str}/posts", summary="Links to a domain", dependencies=sorted_by("hot"))
+async def of_domain(request: ApiRequest, host: FromPath[str], wanted: Listing) -> Reply[PostPage]:
+    return await _listing(request, owners.of_domain(host), wanted)
 
 
-@get("/v1/users/{name:str}/posts", summary="An account's posts")
-async def of_author(
-    request: ApiRequest,
-    name: FromPath[str],
-    sort: FromQuery[Sort] = "new",
-    t: FromQuery[Window] = "all",
-    limit: Limit = PAGE_SIZE,
-    after: After = None,
-) -> Reply[PostPage]:
+@get("/v1/users/{name:str}/posts", summary="An account's posts", dependencies=sorted_by("new"))
+async def of_author(request: ApiRequest, name: FromPath[str], wanted: Listing) -> Reply[PostPage]:
     owner = partial(owners.of_account, request.stores, name, "author")
-    return await _listing(request, owner, Order.of(sort, t), limit, after)
+    return await _listing(request, owner, wanted)
 
 
-@get("/v1/users/{name:str}/comments", summary="An account's comments")
-async def of_commenter(
-    request: ApiRequest,
-    name: FromPath[str],
-    sort: FromQuery[Sort] = "new",
-    t: FromQuery[Window] = "all",
-    limit: Limit = PAGE_SIZE,
-    after: After = None,
-) -> Reply[CommentPage]:
+@get("/v1/users/{name:str}/comments", summary="An account's comments", dependencies=sorted_by("new"))
+async def of_commenter(request: ApiRequest, name: FromPath[str], wanted: Listing) -> Reply[CommentPage]:
     owner = partial(owners.of_account, request.stores, name, "commenter")
-    return await _listing(request, owner, Order.of(sort, t), limit, after)
+    return await _listing(request, owner, wanted)
 
 
 @get("/v1/feed/home", summary="Hot posts of the communities you have joined")
@@ -97,14 +64,10 @@ async def home_feed(request: ApiRequest, limit: Limit = PAGE_SIZE, after: After 
 
 
 async def _listing(
-    request: ApiRequest,
-    owner: Owner | Callable[[], Awaitable[Owner]],
-    order: Order,
-    limit: int,
-    after: str | None,
+    request: ApiRequest, owner: Owner | Callable[[], Awaitable[Owner]], wanted: Wanted
 ) -> Reply[Any]:
     """An owner that may cease to exist is given as a function, which each build calls again."""
-    stores = request.stores
+    stores, (order, limit, after) = request.stores, wanted
 
     async def build(viewer: Viewer) -> Page:
         whose = owner if isinstance(owner, Owner) else await owner()
