@@ -1,5 +1,7 @@
 """Forms with files. Each file goes to the media store as it arrives, and is never held in memory."""
 
+from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from hubbub.core.errors import Invalid, Problem, TooLarge
@@ -39,12 +41,8 @@ async def read_upload_form(request: SiteRequest, viewer: Viewer, *, most_files: 
     content_type = request.headers.get("content-type", "")
     async for part, content in multipart_forms.parts(body_chunks(request), content_type, MAX_FORM_BYTES):
         if not part.filename:
-            value = bytearray()
-            async for chunk in content:
-                value += chunk
-                if (room := room - len(chunk)) < 0:
-                    raise TooLarge(f"The form's text is over the limit of {MAX_BODY_BYTES // MEGABYTE} MB.")
-            fields.append((part.name, value.decode(errors="replace")))
+            value, room = await _text(content, room)
+            fields.append((part.name, value))
             continue
         fields.append((part.name, part.filename))
         try:
@@ -56,6 +54,30 @@ async def read_upload_form(request: SiteRequest, viewer: Viewer, *, most_files: 
             refusal.args, refusal.field = (f"{part.filename[:MAX_SHOWN_NAME]}: {refusal}",), FILE_FIELD
             problem = problem or refusal
     return UploadForm(Form(fields, request.scope["path"]), files, problem)
+
+
+async def read_until_file(request: SiteRequest) -> Form:
+    """The fields before the first file, from someone who may upload nothing. A damaged form gives what it had."""
+    fields: list[tuple[str, str]] = []
+    room = MAX_BODY_BYTES
+    content_type = request.headers.get("content-type", "")
+    with suppress(Problem):
+        async for part, content in multipart_forms.parts(body_chunks(request), content_type, MAX_FORM_BYTES):
+            if part.filename:
+                break
+            value, room = await _text(content, room)
+            fields.append((part.name, value))
+    return Form(fields, request.scope["path"])
+
+
+async def _text(content: AsyncIterator[bytes], room: int) -> tuple[str, int]:
+    """A field's value, and the bytes that are left for the others."""
+    value = bytearray()
+    async for chunk in content:
+        value += chunk
+        if len(value) > room:
+            raise TooLarge(f"The form's text is over the limit of {MAX_BODY_BYTES // MEGABYTE} MB.")
+    return value.decode(errors="replace"), room - len(value)
 
 
 def at_file(problem: Problem) -> Problem:

@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple, TypeAlias
 
-from hubbub.core.errors import Problem
+from hubbub.core.errors import Forbidden, NotFound, Problem, Unauthorized
 from hubbub.features.access.viewer import Viewer
 from hubbub.site.forms import Form
 from hubbub.site.requests import SiteRequest
+from hubbub.site.unsent import keep_unsent
 from hubbub.web.replies import Reply
 
 
@@ -33,12 +34,16 @@ async def show(request: SiteRequest, look: Look, *args: object) -> Reply[Any]:
 async def submit(
     request: SiteRequest, act: Callable[[Viewer, Form], Awaitable[Done]], look: Look, *args: object
 ) -> Reply[Any]:
-    """A refusal shows the view again with what was typed, if the viewer may see it at all."""
-    viewer, form = await request.member(), await request.read_form()
+    """A refusal shows the view again with what was typed, or only their text if the view is now shut to them."""
+    form = await request.read_form()
     try:
-        done = await act(viewer, form)
+        done = await act(await request.member(), form)
     except Problem as problem:
-        view = await look(request, viewer, *args)
+        try:
+            viewer = await request.member()
+            view = await look(request, viewer, *args)
+        except (Unauthorized, Forbidden, NotFound) as shut_out:
+            return await keep_unsent(request, form, shut_out)
         return await request.refuse(form, problem, view.template, viewer, **view.context)
     return request.redirect(done.go_to or request.frame.here, notice=done.notice)
 

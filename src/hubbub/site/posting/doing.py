@@ -6,7 +6,7 @@ from typing import Any
 from litestar import get, post
 from litestar.params import FromPath
 
-from hubbub.core.errors import Invalid, Problem
+from hubbub.core.errors import Invalid, Problem, Unauthorized
 from hubbub.features.access import gate
 from hubbub.features.access.overlay import SAVED, marks_on
 from hubbub.features.access.viewer import Viewer
@@ -23,6 +23,7 @@ from hubbub.site import items
 from hubbub.site.forms import Form
 from hubbub.site.reading.threads import in_context, thread_path
 from hubbub.site.requests import SiteRequest
+from hubbub.site.unsent import keep_unsent
 from hubbub.web.pages import Page
 from hubbub.web.replies import Reply
 
@@ -67,14 +68,15 @@ async def reply_form(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
 
 @post("/do/{id:str}/reply")
 async def reply(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
-    stores, viewer, form = request.stores, await request.member(), await request.read_form()
+    stores, form = request.stores, await request.read_form()
     try:
+        viewer = await request.member()
         parent = (await _open(request, viewer, id)).thing.ref
         ref = await submit_comment(
             stores, viewer, parent.post_id, NewComment(form.text("body"), id), form.key
         )
     except Problem as problem:
-        return await _refuse(request, viewer, id, "reply", form, problem)
+        return await _refuse(request, id, "reply", form, problem)
     card = await cards.open_one(stores, viewer, ref, anew=True)
     if request.from_script:
         return await _fragment(request, viewer, card)
@@ -95,11 +97,12 @@ async def edit_form(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
 
 @post("/do/{id:str}/edit")
 async def edit(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
-    viewer, form = await request.member(), await request.read_form()
+    form = await request.read_form()
     try:
+        viewer = await request.member()
         await actions.edit(request.stores, viewer, await locate(request.stores.db, id), form.text("body"))
     except Problem as problem:
-        return await _refuse(request, viewer, id, "edit", form, problem)
+        return await _refuse(request, id, "edit", form, problem)
     if request.from_script:
         return await _fragment(request, viewer, await _open(request, viewer, id))
     return request.redirect(request.next(form, f"/go/{id}"))
@@ -158,13 +161,13 @@ def _about(
     }
 
 
-async def _refuse(
-    request: SiteRequest, viewer: Viewer, id: str, action: str, form: Form, problem: Problem
-) -> Reply[Any]:
+async def _refuse(request: SiteRequest, id: str, action: str, form: Form, problem: Problem) -> Reply[Any]:
     """What was typed is kept, even if the item has gone meanwhile."""
     if request.from_script:
         raise problem
-    card = None
+    if isinstance(problem, Unauthorized):
+        return await keep_unsent(request, form, problem)
+    viewer, card = await request.member(), None
     with suppress(Problem):
         card = await _open(request, viewer, id)
     return await request.refuse(

@@ -6,7 +6,7 @@ from litestar import get, post
 from litestar.params import FromPath, FromQuery
 from msgspec import Struct
 
-from hubbub.core.errors import Conflict, Forbidden, Invalid, Problem
+from hubbub.core.errors import Conflict, Forbidden, Invalid, NotFound, Problem, Unauthorized
 from hubbub.core.ids import format_id, parse_id
 from hubbub.features.access import gate
 from hubbub.features.access.viewer import Viewer
@@ -21,7 +21,8 @@ from hubbub.features.things.bodies import prepare_body
 from hubbub.features.things.models import MAX_TITLE, PostKind
 from hubbub.site.forms import Form
 from hubbub.site.requests import SiteRequest
-from hubbub.site.upload_forms import FILE_FIELD, UploadForm, read_upload_form
+from hubbub.site.unsent import keep_unsent
+from hubbub.site.upload_forms import FILE_FIELD, UploadForm, read_until_file, read_upload_form
 from hubbub.web.replies import Reply
 
 _ADDRESSES = ["/r/{name:str}/submit", "/u/{name:str}/submit"]
@@ -56,8 +57,11 @@ async def new_post(
 
 @post(_ADDRESSES, request_max_body_size=None)
 async def send_post(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
-    viewer, stores = await request.member(), request.stores
-    community = await _community(request, viewer, name)
+    try:
+        viewer, stores = await request.member(), request.stores
+        community = await _community(request, viewer, name)
+    except (Unauthorized, Forbidden, NotFound) as problem:
+        return await keep_unsent(request, await read_until_file(request), problem, is_post=True)
     sent = await read_upload_form(request, viewer, most_files=MAX_IMAGES)
     form = sent.form
     attached, file_problem = await _attachments(request, viewer, sent)
