@@ -166,3 +166,11 @@ def test_saving_and_hiding_happen_in_place(site, browser):
         expect(page.get_by_role("alert")).to_have_text("The post is hidden.")
         page.reload()
         expect(page.locator(".post")).to_have_count(1)
+
+
+def test_control_enter_presses_the_button_of_a_form_that_has_no_primary_one(site, browser):
+    member = site.member()
+    with tab(browser, site, site.admin()) as page:
+        page.goto(f"/admin/members/{member.name}")
+        page.get_by_label("Reason, for the log").press("Control+Enter")
+        expect(page.get_by_role("button", name="End the suspension")).to_be_visible()

@@ -15,10 +15,12 @@ function step(by) {
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   const withControl = event.ctrlKey || event.metaKey;
-  if (key == "Enter" && withControl && target.form) {
+  const inField = target.matches("input, textarea, select");
+  if (key == "Enter" && withControl && inField && target.form) {
     event.preventDefault();
-    target.form.requestSubmit(one("button.primary", target.form));
-  } else if (withControl || event.altKey || target.matches("input, textarea, select")) return;
+    // Always by a button, since its name may say what the form is to do.
+    target.form.requestSubmit(one("button.primary", target.form) ?? one("button:not([type=button])", target.form));
+  } else if (withControl || event.altKey || inField) return;
   else if (key == "j" || key == "k") step(key == "j" ? 1 : -1);
   else if (key == "Enter" && target.matches(".chosen:not(.whole)")) one("h2 a, .said > .meta a + a, summary", target)?.click();
 });
