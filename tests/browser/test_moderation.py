@@ -49,7 +49,7 @@ def test_from_report_to_queue_to_removal_to_log(site, open_as):
     # Other members may get the community's old rules for a moment more.
     eventually(lambda: reporter.goto(f"/do/{comment['id']}/report") and reporter.get_by_role("radio").count())
     press(reporter, "Send report")
-    see(reporter.get_by_role("alert")).to_contain_text("must not be empty")
+    see(reporter.get_by_role("alert")).to_contain_text("Choose a rule, or say what is wrong")
     reporter.get_by_label("No <i>selling</i>").check()
     press(reporter, "Send report")
     see(reporter.get_by_role("heading", name="Report sent")).to_be_visible()

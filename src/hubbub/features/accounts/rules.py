@@ -38,6 +38,11 @@ def check_email(typed: str) -> str:
     return address
 
 
+def bare_name(typed: str) -> str:
+    """People type `u/name`, `@name` and `/r/name/`, or paste an address, as often as the name itself."""
+    return typed.strip().rstrip("/").rpartition("/")[2].removeprefix("@")
+
+
 def name_key(typed: str) -> str:
     """The form in which a name is looked up. What cannot be a name gives a key that matches nothing."""
     name = typed.strip()

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from hubbub.core.errors import Forbidden, NotFound
+from hubbub.core.errors import Conflict, Forbidden, NotFound
 from hubbub.features.access import gate
 from hubbub.features.access.queries import community_named, community_to_moderate
 from hubbub.features.access.viewer import Viewer
@@ -57,11 +57,17 @@ def _offer_batcher(stores: Stores) -> Batcher[int, Offer]:
 
 
 async def save_template(
-    stores: Stores, viewer: Viewer, name: str, kind: FlairKind, typed: Template
+    stores: Stores, viewer: Viewer, name: str, kind: FlairKind, typed: Template, *, replace: bool = True
 ) -> Template:
+    """Without `replace`, an id that a different template has is refused."""
     community = await community_to_moderate(stores, viewer, name)
     template = flair.checked(typed)
     async with stores.db.transaction() as conn:
+        for other in [] if replace else await flair.templates(conn, community.id, kind):
+            if other.id == template.id and other != template:
+                raise Conflict(
+                    f"The flair “{other.text}” has that id. Edit it, or choose another.", field="id"
+                )
         await flair.save_template(conn, community.id, kind, template)
         await record_edit(conn, viewer, community, "edit_flair", f"Saved the {kind} flair {template.text}")
     return template

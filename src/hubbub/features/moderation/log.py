@@ -10,6 +10,7 @@ from hubbub.core.ids import MAX_ID
 from hubbub.features.access.queries import community_to_moderate
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import store as accounts
+from hubbub.features.accounts.rules import bare_name
 from hubbub.features.moderation import bot, quoting
 from hubbub.features.modlog import store as modlog
 from hubbub.features.things.models import Ref
@@ -121,5 +122,5 @@ async def _id_of(stores: Stores, name: str) -> int | None:
     """None for no filter. An unknown name matches no entry."""
     if not name.strip():
         return None
-    account = await accounts.find(stores.db, name)
+    account = await accounts.find(stores.db, bare_name(name))
     return account.id if account else 0

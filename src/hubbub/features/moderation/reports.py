@@ -44,8 +44,11 @@ async def report(stores: Stores, viewer: Viewer, ref: Ref, new: NewReport, key: 
 
 
 def _reason_for(new: NewReport, community: Community) -> str:
-    words = text.line("reason", new.reason or "", most=MAX_REASON, required=new.rule is None)
+    words = text.line("reason", new.reason or "", most=MAX_REASON)
     if new.rule is None:
+        if not words:
+            ask = "Choose a rule, or say" if community.attrs.rules else "Say"
+            raise Invalid("reason", f"{ask} what is wrong with it.")
         return words
     if not 1 <= new.rule <= len(community.attrs.rules):
         raise Invalid("rule", f"{community.name} has no rule {new.rule}.")

@@ -27,7 +27,7 @@ CLAIM_LIFETIME = timedelta(days=7)
 async def find_author(sql: Sql, viewer: Viewer, typed: str) -> Account:
     """By its name here, or by its name in the archive, which differs if a member had it first."""
     require_admin(viewer)
-    name = typed.strip().strip("/").removeprefix("u/")
+    name = rules.bare_name(typed)
     query = "SELECT account_id FROM import_authors WHERE name = $1"
     account_id = await sql.fetchval(query, rules.name_key(name)) or 0
     account = await accounts.with_id(sql, account_id) or await accounts.find(sql, name)

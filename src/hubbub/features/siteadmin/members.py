@@ -11,6 +11,7 @@ from hubbub.features.accounts import safety, tokens, two_factor
 from hubbub.features.accounts import store as accounts
 from hubbub.features.accounts.admins import check_promotable, record
 from hubbub.features.accounts.models import AccountState
+from hubbub.features.accounts.rules import bare_name
 from hubbub.features.communities.rules import MAX_REASON
 from hubbub.features.media import store as media
 from hubbub.features.moderation import bot
@@ -43,7 +44,7 @@ async def list_members(
 ) -> tuple[list[Member], str | None]:
     """A search is for the start of a name, in every group."""
     require_admin(viewer)
-    if search := search.strip().removeprefix("/").removeprefix("u/"):
+    if search := bare_name(search):
         return await described(stores.db, await roster.named_like(stores.db, search, paging.PAGE_SIZE)), None
     ids = await roster.newest(stores.db, group, before=paging.before(after), limit=paging.FETCHED)
     return await described(stores.db, ids[: paging.PAGE_SIZE]), paging.cursor_after(ids)

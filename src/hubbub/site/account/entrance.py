@@ -1,5 +1,6 @@
 """Signing up, logging in and logging out. Each returns to where the visitor was."""
 
+import re
 from typing import Any
 from urllib.parse import urlencode
 
@@ -15,6 +16,12 @@ from hubbub.features.sitewide import store as sitewide
 from hubbub.site.forms import Form
 from hubbub.site.requests import SiteRequest
 from hubbub.web.replies import Reply
+
+# Returning to one of these after logging out would only ask for the login again.
+_NEEDS_LOGIN = re.compile(
+    r"/(admin|settings|mod|modmail|inbox|saved|hidden|following|f|do|submit|communities/new"
+    r"|[ru]/[^/]+/(submit|modmail|request|flair/me))([/?#]|$)"
+)
 
 
 def _returning(request: SiteRequest, form: Form | None = None) -> dict[str, Any]:
@@ -105,10 +112,7 @@ async def log_in(request: SiteRequest) -> Reply[Any]:
 async def log_out(request: SiteRequest) -> Reply[Any]:
     await tokens.close_session(request.stores.db, request.credential)
     address = request.back(await request.read_form())
-    # These would only ask for the login again.
-    return request.logged_out(
-        "/" if address.startswith(("/admin", "/settings", "/mod/", "/inbox")) else address
-    )
+    return request.logged_out("/" if _NEEDS_LOGIN.match(address) else address)
 
 
 ROUTES = [signup_form, sign_up, waiting, login_form, log_in, log_out]

@@ -7,6 +7,7 @@ from litestar.params import FromPath
 
 from hubbub.core.errors import Problem
 from hubbub.features.access.viewer import Viewer
+from hubbub.features.accounts.rules import bare_name
 from hubbub.features.preferences import filters
 from hubbub.site.areas import Tab
 from hubbub.site.requests import SiteRequest
@@ -51,9 +52,9 @@ async def save_filters(request: SiteRequest) -> Reply[Any]:
     stores, viewer, form = request.stores, await request.member(), await request.read_form()
     try:
         if "block" in form.typed:
-            await filters.block(stores, viewer, _bare(form.text("block")))
+            await filters.block(stores, viewer, bare_name(form.text("block")))
         elif "mute" in form.typed:
-            await filters.mute(stores, viewer, _bare(form.text("mute")))
+            await filters.mute(stores, viewer, bare_name(form.text("mute")))
         else:
             await filters.set_muted_words(stores, viewer, form.text("muted_words").splitlines())
             await filters.set_hide_nsfw(stores, viewer, form.checked("hide_nsfw"))
@@ -73,11 +74,6 @@ async def _filters(request: SiteRequest, viewer: Viewer) -> dict[str, Any]:
         "hidden": len(viewer.filters.posts) if viewer.filters else 0,
         "most_words": filters.MAX_WORDS,
     }
-
-
-def _bare(name: str) -> str:
-    """People type `u/name` and `/r/name/` as often as the name."""
-    return name.strip().rstrip("/").rpartition("/")[2]
 
 
 ROUTES = [block, unblock, mute, unmute, filter_settings, save_filters]

@@ -12,7 +12,7 @@ from hubbub.features.media.formats import MEGABYTE
 from hubbub.features.submit import pictures
 from hubbub.site.areas import Tab
 from hubbub.site.requests import SiteRequest
-from hubbub.site.upload_forms import PICTURE_LIMITS, at_file, read_upload_form
+from hubbub.site.upload_forms import PICTURE_LIMITS, at_file, read_until_file, read_upload_form
 from hubbub.web.replies import Reply
 
 _LIMITS = {"bio": pictures.MAX_BIO, **PICTURE_LIMITS}
@@ -22,6 +22,7 @@ async def _profile_context(request: SiteRequest, viewer: Viewer) -> dict[str, An
     db = request.stores.db
     return {
         "limits": _LIMITS,
+        "refusal": str(gate.refusal_to_write(viewer) or ""),
         "used": f"{await quotas.used(db, viewer.id) / MEGABYTE:,.1f}",
         "quota": f"{(await quotas.load(db)).account_bytes // MEGABYTE:,}",
     }
@@ -36,6 +37,11 @@ async def profile(request: SiteRequest) -> Reply[Any]:
 @post("/settings", request_max_body_size=None)
 async def save_profile(request: SiteRequest) -> Reply[Any]:
     viewer, stores = await request.member(), request.stores
+    if refusal := gate.refusal_to_write(viewer):
+        if not (await read_until_file(request)).checked("remove"):
+            raise refusal
+        await pictures.set_avatar(stores, viewer, None)
+        return request.redirect("/settings", notice="Your avatar is removed.")
     form, files, file_problem = await read_upload_form(request, viewer, most_files=1)
     try:
         gate.enforce(file_problem)

@@ -7,6 +7,7 @@ from litestar.params import FromPath, FromQuery
 
 from hubbub.core.errors import Invalid, NotFound, Problem
 from hubbub.features.access.queries import community_named
+from hubbub.features.accounts.rules import bare_name
 from hubbub.features.membership import queries, staff
 from hubbub.features.siteadmin import configuration
 from hubbub.features.siteadmin.paging import PAGE_SIZE
@@ -41,7 +42,7 @@ async def act_on_community(request: SiteRequest, name: FromPath[str]) -> Reply[A
         if (action := form.text("do")) in ("close", "reopen"):
             await configuration.set_closed(stores, viewer, name, action == "close", form.text("reason"))
         else:
-            username = form.text("dismiss") or form.text("username")
+            username = form.text("dismiss") or bare_name(form.text("username"))
             await staff.set_moderator(stores, viewer, name, username, not form.text("dismiss"))
     except Problem as problem:
         if isinstance(problem, NotFound):

@@ -8,6 +8,7 @@ from litestar.params import FromPath, FromQuery
 
 from hubbub.core.errors import Invalid, Problem
 from hubbub.features.access.viewer import Viewer
+from hubbub.features.accounts.rules import bare_name
 from hubbub.features.siteadmin import sweeps
 from hubbub.site.admin.settings import current_site
 from hubbub.site.areas import Tab
@@ -30,9 +31,9 @@ def _selection(form: Form) -> sweeps.Selection:
     return sweeps.Selection(
         _moment(form, "since"),
         _moment(form, "until"),
-        form.text("network_of"),
+        bare_name(form.text("network_of")),
         form.text("invite"),
-        tuple(form.text("usernames").replace(",", " ").split()),
+        tuple(map(bare_name, form.text("usernames").replace(",", " ").split())),
         tuple(form.texts("spare")),
     )
 

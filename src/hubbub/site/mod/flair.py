@@ -67,7 +67,11 @@ async def my_flair(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
 @post(MINE)
 async def wear(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
-        await flair.set_user_flair(request.stores, viewer, name, None, _choice_in(form))
+        choice = _choice_in(form)
+        # The page shows their own wording, which must not follow them to another flair.
+        if choice.flair_id != form.text("was_flair_id") and choice.flair_text == form.text("was_flair_text"):
+            choice = flair.Choice(choice.flair_id)
+        await flair.set_user_flair(request.stores, viewer, name, None, choice)
         return Done("Saved. It shows on what you write here from now on.")
 
     return await submit(request, act, _mine, name)
@@ -100,7 +104,7 @@ async def change_templates(request: SiteRequest, name: FromPath[str]) -> Reply[A
             form.checked("moderators_only"),
             form.checked("editable"),
         )
-        await flair.save_template(stores, viewer, name, kind, template)
+        await flair.save_template(stores, viewer, name, kind, template, replace=not form.checked("new"))
         return Done("The flair is saved.", path)
 
     return await submit(request, act, _templates, name)
@@ -115,7 +119,12 @@ async def _mine(request: SiteRequest, viewer: Viewer, name: str) -> View:
     gate.enforce(gate.refusal_to_take_part(viewer, community))
     offer = await flair.offer(request.stores, viewer, community)
     options = [("", "No flair"), *((t.id, t.text) for t in offer.user)]
-    return View("mod/my_flair.html", {"community": community, "offer": offer, "options": options})
+    worn = offer.mine
+    reworded = worn and any(
+        t.id == worn.template_id and t.editable and t.text != worn.text for t in offer.user
+    )
+    context = {"community": community, "offer": offer, "options": options, "reworded": reworded}
+    return View("mod/my_flair.html", context)
 
 
 async def _templates(request: SiteRequest, viewer: Viewer, name: str) -> View:

@@ -85,11 +85,12 @@ async def _report(request: SiteRequest, viewer: Viewer, id_: str) -> View:
         if "sent" in request.query_params:
             return View("mod/reported.html", {"back": "/"})
         raise
+    back = request.next(default=card.permalink)
     if "sent" in request.query_params:
-        return View("mod/reported.html", {"back": request.next(default=card.permalink)})
+        return View("mod/reported.html", {"back": back})
     gate.enforce(gate.refusal_to_vote(viewer, card.thing, card.community))
     rules = [(n, rule.title, rule.description) for n, rule in enumerate(card.community.attrs.rules, start=1)]
-    return View("mod/report.html", {"card": card, "rules": rules})
+    return View("mod/report.html", {"card": card, "rules": rules, "back": back})
 
 
 async def _tools(request: SiteRequest, viewer: Viewer, id_: str) -> View:

@@ -5,6 +5,7 @@ from typing import Any
 from litestar import get, post
 from litestar.params import FromPath, FromQuery
 
+from hubbub.core.errors import Invalid
 from hubbub.features.access.queries import community_named
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.listings.models import PAGE_SIZE
@@ -43,6 +44,8 @@ async def conversation(request: SiteRequest, name: FromPath[str], id: FromPath[s
 async def answer(request: SiteRequest, name: FromPath[str], id: FromPath[str]) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
         if (do := form.text("do")) in ("archive", "reopen"):
+            if form.text("body").strip():
+                raise Invalid("body", "This answer is not sent yet. Send it or clear it first.")
             await modmail.set_open(request.stores, viewer, name, id, do == "reopen")
             return Done("Archived." if do == "archive" else "Reopened.", f"/mod/{name}/modmail")
         await modmail.answer(request.stores, viewer, name, id, form.text("body"), form.key)

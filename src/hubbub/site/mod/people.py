@@ -9,6 +9,7 @@ from litestar.params import FromPath
 from hubbub.core.errors import Invalid, NotFound
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.accounts import store as accounts
+from hubbub.features.accounts.rules import bare_name
 from hubbub.features.communities.models import Role
 from hubbub.features.communities.rules import check_name
 from hubbub.features.membership import bans, joining, mutes, staff
@@ -118,8 +119,7 @@ async def send_request(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
 
 async def user_in(request: SiteRequest, form: Form) -> str:
     """The account that the `user` field names, with or without `u/` or `@` in front."""
-    typed = form.text("user").strip().lstrip("/@").removeprefix("u/")
-    account = await accounts.find(request.stores.db, typed)
+    account = await accounts.find(request.stores.db, bare_name(form.text("user")))
     if account is None:
         raise Invalid("user", "Nobody here has that username.")
     return account.name

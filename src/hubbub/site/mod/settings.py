@@ -5,7 +5,7 @@ from typing import Any
 from litestar import get, post
 from litestar.params import FromPath, FromQuery
 
-from hubbub.core.errors import Problem
+from hubbub.core.errors import Invalid, Problem
 from hubbub.features.access.queries import community_to_moderate
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.communities import rules as limits
@@ -33,9 +33,10 @@ async def rules_form(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
 async def save_rules(request: SiteRequest, name: FromPath[str]) -> Reply[Any]:
     async def act(viewer: Viewer, form: Form) -> Done:
         typed = [Rule(form.text(f"title{n}"), form.text(f"description{n}")) for n in range(limits.MAX_RULES)]
-        await settings.set_rules(
-            request.stores, viewer, name, [r for r in typed if (r.title + r.description).strip()]
-        )
+        for n, rule in enumerate(typed):
+            if rule.description.strip() and not rule.title.strip():
+                raise Invalid(f"title{n}", "Give this rule a title, or empty its details to delete it.")
+        await settings.set_rules(request.stores, viewer, name, [r for r in typed if r.title.strip()])
         return Done("The rules are saved.")
 
     return await submit(request, act, _about, name, "mod/rules.html")
