@@ -45,8 +45,8 @@ EXPECTED = {
     "reddit listing": (3, 1),
     "reddit thread": (3, 1),
     "reddit vote": (3, 0),
-    "comment": (13, 0),
-    "new post": (12, 0),
+    "comment": (7, 0),
+    "new post": (6, 0),
 }
 
 
@@ -143,4 +143,4 @@ async def test_a_crowd_of_new_items_shares_its_round_trips(world, counts, size):
         counts[:] = 0, 0
         await asyncio.gather(*(write(author, place) for author in authors))
         found.append(tuple(counts))
-    assert found == [(7, 0), (8, 0)]
+    assert found == [(2, 0), (3, 0)]

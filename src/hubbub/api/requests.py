@@ -22,11 +22,10 @@ JSON = Surface(
 
 Limit = Annotated[int, QueryParameter(ge=1, le=MAX_PAGE_SIZE)]
 After = Annotated[str | None, QueryParameter(description="The `after` of the page before.")]
+_KEY_HEADER = "Idempotency-Key"
 IdempotencyKey = Annotated[
     str | None,
-    HeaderParameter(
-        name="Idempotency-Key", description="A repeat with the same key returns the first result."
-    ),
+    HeaderParameter(name=_KEY_HEADER, description="A repeat with the same key returns the first result."),
 ]
 
 encode = msgspec.json.Encoder().encode
@@ -57,6 +56,15 @@ def json_shortcut(
         return handler(request, parameter, data)
 
     return Shortcut(method, route, ApiRequest, answer)
+
+
+def with_its_key(
+    handler: Callable[[ApiRequest, str, T, str | None], Awaitable[Reply[Any]]],
+) -> Callable[[ApiRequest, str, T], Awaitable[Reply[Any]]]:
+    """For the shortcut of a handler that takes an IdempotencyKey."""
+    return lambda request, parameter, data: handler(
+        request, parameter, data, request.headers.get(_KEY_HEADER)
+    )
 
 
 class ProblemDocument(msgspec.Struct, omit_defaults=True):

@@ -6,9 +6,9 @@ from litestar import delete, get, patch, post, put
 from litestar.params import FromPath, JSONBody
 from msgspec import Struct
 
-from hubbub.api.requests import JSON, ApiRequest, IdempotencyKey, json_shortcut
+from hubbub.api.requests import JSON, ApiRequest, IdempotencyKey, json_shortcut, with_its_key
 from hubbub.api.shapes import CommentOut, PostOut, render_whole, thing_out
-from hubbub.features.access.overlay import marks_on
+from hubbub.features.access.overlay import UPVOTED, marks_on
 from hubbub.features.access.viewer import Viewer
 from hubbub.features.cards import queries as cards
 from hubbub.features.cards.models import Card
@@ -42,12 +42,22 @@ async def item_reply(request: ApiRequest, viewer: Viewer, ref: Ref, status: int 
     return request.reply(thing_out(card, marks), status)
 
 
+async def _created_reply(request: ApiRequest, viewer: Viewer, ref: Ref, key: str | None) -> Reply[Any]:
+    """A new item has its author's upvote. Only a request with a key can be about an older one."""
+    if key:
+        return await item_reply(request, viewer, ref, 201)
+    card = await cards.open_one(request.stores, viewer, ref, anew=True)
+    return request.reply(thing_out(card, UPVOTED), 201)
+
+
 @post("/v1/communities/{name:str}/posts", summary="Submit a post")
 async def submit(
     request: ApiRequest, name: FromPath[str], data: JSONBody[NewPost], key: IdempotencyKey = None
 ) -> Reply[PostOut]:
     viewer = await request.member()
-    return await item_reply(request, viewer, await submit_post(request.stores, viewer, name, data, key), 201)
+    return await _created_reply(
+        request, viewer, await submit_post(request.stores, viewer, name, data, key), key
+    )
 
 
 @post("/v1/posts", summary="Submit a post to your profile")
@@ -55,7 +65,9 @@ async def submit_to_profile(
     request: ApiRequest, data: JSONBody[NewPost], key: IdempotencyKey = None
 ) -> Reply[PostOut]:
     viewer = await request.member()
-    return await item_reply(request, viewer, await submit_post(request.stores, viewer, None, data, key), 201)
+    return await _created_reply(
+        request, viewer, await submit_post(request.stores, viewer, None, data, key), key
+    )
 
 
 @post("/v1/posts/{id:str}/comments", summary="Comment on a post, or reply to a comment")
@@ -64,7 +76,7 @@ async def comment(
 ) -> Reply[CommentOut]:
     viewer = await request.member()
     ref = await submit_comment(request.stores, viewer, post_id_of(id), data, key)
-    return await item_reply(request, viewer, ref, 201)
+    return await _created_reply(request, viewer, ref, key)
 
 
 @get("/v1/posts/{id:str}", summary="A post")
@@ -103,4 +115,8 @@ async def cast_vote(request: ApiRequest, id: FromPath[str], data: JSONBody[Vote]
 
 
 ROUTES = [submit, submit_to_profile, comment, read_post, read_thing, edit, withdraw, cast_vote]
-SHORTCUTS = [json_shortcut("PUT", "/v1/things/{id}/vote", Vote, cast_vote.fn)]
+SHORTCUTS = [
+    json_shortcut("PUT", "/v1/things/{id}/vote", Vote, cast_vote.fn),
+    json_shortcut("POST", "/v1/posts/{id}/comments", NewComment, with_its_key(comment.fn)),
+    json_shortcut("POST", "/v1/communities/{name}/posts", NewPost, with_its_key(submit.fn)),
+]

@@ -90,13 +90,16 @@ class PageCache:
                 shared = await self._shared(address, now)
             except (NotFound, Forbidden, Unauthorized):
                 shared, address.closed_until = None, now + TRUST_SECONDS
-        viewer, marks = await surface.log_in(self._stores, token, shared.scope if shared else NO_SCOPE)
+        scope = shared.scope if shared else NO_SCOPE
+        viewer, marks = await surface.log_in(self._stores, token, scope)
         if shared is not None and shared.suits(viewer, self._threads):
             page, body = shared.page, shared.with_overlay(viewer, marks)
         else:
             self._tally.pages_built += 1
             page = await address.build(viewer)
-            body = b"".join(page.for_viewer(viewer, await marks_of(self._stores, viewer, page.scope)))
+            if not scope.covers(its_scope := page.scope):
+                marks = await marks_of(self._stores, viewer, its_scope)
+            body = b"".join(page.for_viewer(viewer, marks))
         if page.on_view:
             page.on_view(viewer)
         return compressed_reply(headers, 200, surface.headers_for(self._stores, viewer), body)

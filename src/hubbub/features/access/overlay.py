@@ -38,6 +38,9 @@ class Scope(NamedTuple):
     post_ids: Sequence[int] = ()
     with_comments: bool = False
 
+    def covers(self, other: "Scope") -> bool:
+        return self.with_comments >= other.with_comments and set(self.post_ids).issuperset(other.post_ids)
+
 
 NO_SCOPE = Scope()
 

@@ -1,4 +1,4 @@
-"""Storing new items. Concurrent ones in a process share their statements and one commit."""
+"""Storing new items. Concurrent ones in a process share one statement and one commit."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeAlias
@@ -11,10 +11,10 @@ from hubbub.features.things.submissions import Submission
 from hubbub.features.votes import store as votes
 from hubbub.infra import idempotency
 from hubbub.infra.batching import Batcher
-from hubbub.infra.events import emit
+from hubbub.infra.events import emitted
 from hubbub.infra.events.backlog import ROOMY, Backlog
 from hubbub.infra.idempotency import Claim
-from hubbub.infra.postgres import Connection
+from hubbub.infra.postgres import Connection, Sql, write_together
 from hubbub.infra.stores import Stores
 
 # Gives the item that has this id, or raises the reason why it may not be written. It gets a connection when
@@ -47,14 +47,12 @@ async def publish(
     return new_id
 
 
-async def add_items(conn: Connection, submissions: Sequence[Submission]) -> None:
-    """Stores them with their authors' votes, and sends them to screening."""
+async def add_items(sql: Sql, submissions: Sequence[Submission]) -> None:
+    """Stores them with their authors' votes, and sends them to screening, all in one statement."""
     if submissions:
         items = [(each.author_id, *each.ref) for each in submissions]
-        await things.insert(conn, submissions)
-        await votes.insert_authors_votes(conn, items)
-        await fresh.add(conn, items)
-        await emit(conn, WRITTEN, [item[1:] for item in items])
+        rows = [*things.inserts(submissions), *votes.authors_votes(items), fresh.added(items)]
+        await write_together(sql, [*rows, emitted(WRITTEN, [item[1:] for item in items])])
 
 
 def _backlog(stores: Stores) -> Backlog:
@@ -63,9 +61,10 @@ def _backlog(stores: Stores) -> Backlog:
 
 def _batcher(stores: Stores) -> Batcher[_Ask, int]:
     async def commit(asks: list[_Ask]) -> list[int | Exception]:
+        claims = [(each.author_id, claim, each.id) for each, claim in asks]
+        has_keys = any(claim for _, claim in asks)  # Claiming them takes a statement of its own.
         try:
-            async with stores.db.transaction() as conn:
-                claims = [(each.author_id, claim, each.id) for each, claim in asks]
+            async with stores.db.transaction() if has_keys else stores.db.connection() as conn:
                 results = list(zip(asks, await idempotency.earlier_results(conn, claims), strict=True))
                 await add_items(conn, [each for (each, _), earlier in results if earlier is None])
         except Unavailable:

@@ -6,7 +6,7 @@ then until the copies made before that have expired.
 
 from collections.abc import Collection
 
-from hubbub.infra.postgres import Connection, Sql, columns
+from hubbub.infra.postgres import Connection, Sql, Write, columns
 
 LISTINGS = 1
 THREADS = 2
@@ -14,14 +14,14 @@ THREADS = 2
 LINGER_SECONDS = 3.0
 
 
-async def add(conn: Connection, items: Collection[tuple[int, int, int]]) -> None:
+def added(items: Collection[tuple[int, int, int]]) -> Write:
     """Each item is (author, post, comment)."""
-    await conn.execute(
+    return Write(
         """
         INSERT INTO fresh_items (account_id, post_id, comment_id, awaits)
         SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::smallint[])
         """,
-        *columns((*item, LISTINGS | THREADS if item[2] else LISTINGS) for item in items),
+        columns((*item, LISTINGS | THREADS if item[2] else LISTINGS) for item in items),
     )
 
 

@@ -7,7 +7,7 @@ from hubbub.core.attrs import AttrsReader
 from hubbub.core.ids import time_of
 from hubbub.features.things.models import Comment, Post, PostAttrs, Thing, ThingAttrs
 from hubbub.features.things.submissions import CommentSubmission, PostSubmission, Submission
-from hubbub.infra.postgres import Connection, Sql, columns
+from hubbub.infra.postgres import Connection, Sql, Write, columns
 
 _SHARED = """
     t.id, community_id, author_id, state, listed, revision, screened, version, ups, downs, created_at, edited_at
@@ -26,6 +26,22 @@ _COMMENTS = {
     with_text: f"SELECT {_SHARED}, {text}, post_id, parent_id, depth, attrs {_OF_COMMENTS}"
     for with_text, text in _TEXT.items()
 }
+_INSERT_POSTS = """
+    INSERT INTO posts (id, community_id, author_id, kind, title, url, domain, body, body_html, attrs, created_at, ups)
+    SELECT *, 1 FROM unnest(
+        $1::bigint[], $2::bigint[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[],
+        $9::text[], $10::jsonb[], $11::timestamptz[]
+    )
+"""
+_INSERT_COMMENTS = """
+    INSERT INTO comments (
+        post_id, id, parent_id, depth, community_id, author_id, body, body_html, attrs, created_at, ups
+    ) SELECT *, 1 FROM unnest(
+        $1::bigint[], $2::bigint[], $3::bigint[], $4::int[], $5::bigint[], $6::bigint[], $7::text[], $8::text[],
+        $9::jsonb[], $10::timestamptz[]
+    )
+"""
+_LOCATE_COMMENTS = "INSERT INTO comment_posts (post_id, id) SELECT * FROM unnest($1::bigint[], $2::bigint[])"
 _post_attrs = AttrsReader(PostAttrs)
 _comment_attrs = AttrsReader(ThingAttrs)
 
@@ -84,32 +100,12 @@ async def posts_with_url(sql: Sql, community_id: int, url: str, limit: int = 5) 
     return [id_ for (id_,) in rows]
 
 
-async def insert(conn: Connection, submissions: Sequence[Submission]) -> None:
-    """Each starts with its author's upvote counted."""
-    if posts := [each for each in submissions if isinstance(each, PostSubmission)]:
-        await conn.execute(
-            """
-            INSERT INTO posts (
-                id, community_id, author_id, kind, title, url, domain, body, body_html, attrs, created_at, ups
-            ) SELECT *, 1 FROM unnest(
-                $1::bigint[], $2::bigint[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[],
-                $8::text[], $9::text[], $10::jsonb[], $11::timestamptz[]
-            )
-            """,
-            *columns((*post, time_of(post.id)) for post in posts),
-        )
-    if comments := [each for each in submissions if isinstance(each, CommentSubmission)]:
-        await conn.execute(
-            """
-            WITH located AS (
-                INSERT INTO comment_posts (post_id, id) SELECT * FROM unnest($1::bigint[], $2::bigint[])
-            )
-            INSERT INTO comments (
-                post_id, id, parent_id, depth, community_id, author_id, body, body_html, attrs, created_at, ups
-            ) SELECT *, 1 FROM unnest(
-                $1::bigint[], $2::bigint[], $3::bigint[], $4::int[], $5::bigint[], $6::bigint[], $7::text[],
-                $8::text[], $9::jsonb[], $10::timestamptz[]
-            )
-            """,
-            *columns((*comment, time_of(comment.id)) for comment in comments),
-        )
+def inserts(submissions: Sequence[Submission]) -> list[Write]:
+    """Each item starts with its author's upvote counted."""
+    writes = []
+    if posts := [(*each, time_of(each.id)) for each in submissions if isinstance(each, PostSubmission)]:
+        writes.append(Write(_INSERT_POSTS, columns(posts)))
+    if comments := [(*each, time_of(each.id)) for each in submissions if isinstance(each, CommentSubmission)]:
+        values = columns(comments)
+        writes += (Write(_INSERT_COMMENTS, values), Write(_LOCATE_COMMENTS, values[:2]))
+    return writes

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from hubbub.features.things.models import Ref
 from hubbub.infra.events import partition_of
 from hubbub.infra.events.outbox import append_sql
-from hubbub.infra.postgres import Connection, Row, Sql, columns
+from hubbub.infra.postgres import Connection, Row, Sql, Write, columns
 
 # Both are (post, comment, account, direction, community, author or 0, network or 0, Unix milliseconds, version).
 CAST = "vote_cast"
@@ -110,19 +110,16 @@ async def review(conn: Connection, events: Sequence[Sequence[int]], *, checks_on
     return await conn.fetch(_REVIEW, checks_on, *columns({tuple(event) for event in events}))
 
 
-async def insert_authors_votes(conn: Connection, items: Collection[tuple[int, int, int]]) -> None:
+def authors_votes(items: Collection[tuple[int, int, int]]) -> list[Write]:
     """Each item is (author, post, comment). Both copies at once, to match the upvote that it starts with."""
-    await conn.execute(
-        """
-        WITH by_account AS (
-            INSERT INTO votes (account_id, post_id, comment_id, direction)
-            SELECT *, 1 FROM unnest($1::bigint[], $2::bigint[], $3::bigint[])
-        )
-        INSERT INTO item_votes (account_id, post_id, comment_id, direction, earns_karma)
-        SELECT *, 1, false FROM unnest($1::bigint[], $2::bigint[], $3::bigint[])
-        """,
-        *columns(items),
-    )
+    key, values = "account_id, post_id, comment_id", columns(items)
+    given = "unnest($1::bigint[], $2::bigint[], $3::bigint[])"
+    return [
+        Write(f"INSERT INTO votes ({key}, direction) SELECT *, 1 FROM {given}", values),
+        Write(
+            f"INSERT INTO item_votes ({key}, direction, earns_karma) SELECT *, 1, false FROM {given}", values
+        ),
+    ]
 
 
 async def doubted(sql: Sql, ref: Ref, limit: int | None) -> list[Row]:

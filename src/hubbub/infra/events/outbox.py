@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hubbub.core.attrs import to_json
 from hubbub.infra.events.models import Event, partition_of
-from hubbub.infra.postgres import Connection, Sql, columns
+from hubbub.infra.postgres import Connection, Sql, Write, columns
 
 # Few enough that a bundle of votes fits one page, and is stored neither compressed nor out of line.
 MAX_BUNDLE = 100
@@ -60,6 +60,11 @@ _BRACES = str.maketrans("[]", "{}")
 async def emit(conn: Connection, topic: str, events: Iterable[Event]) -> None:
     if bundles := _bundled(events):
         await conn.execute(_APPEND, topic, *bundles)
+
+
+def emitted(topic: str, events: Collection[Event]) -> Write:
+    """`emit` as a part of another write. There must be at least one event."""
+    return Write(_APPEND, (topic, *_bundled(events)))
 
 
 async def enqueue(conn: Connection, queue: str, topic: str, events: Iterable[Event]) -> None:

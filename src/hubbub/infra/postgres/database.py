@@ -25,6 +25,8 @@ Row: TypeAlias = asyncpg.Record
 POOL_SIZE = 8
 ACQUIRE_SECONDS = 3.0
 IDLE_SECONDS = 30.0
+# A new connection prepares every statement and maps every page anew. By default a busy one would last a minute.
+STATEMENTS_A_CONNECTION = 10_000_000
 PING_SECONDS = 2.0
 WARNING_SECONDS = 1.0
 
@@ -116,6 +118,7 @@ class Database:
             min_size=0,
             max_size=POOL_SIZE,
             max_inactive_connection_lifetime=IDLE_SECONDS,
+            max_queries=STATEMENTS_A_CONNECTION,
             command_timeout=statement_seconds,
             timeout=ACQUIRE_SECONDS,
             server_settings=_SESSION | _READ_ONLY if replica else _SESSION,
