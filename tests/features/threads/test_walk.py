@@ -59,7 +59,7 @@ def test_following_every_stub_reaches_each_comment_once_and_in_order(sort):
             below[id_] += id_ in shown
             below[parents[id_]] += below[id_]
         budget, depth = chance.choice([1, 2, 7, 50, 500]), chance.choice([1, 2, 8, 100])
-        limits = {"budget": budget, "depth": depth, "stub_size": chance.choice([1, 3, 100])}
+        limits = {"budget": budget, "depth": depth, "stub_size": chance.choice([0, 1, 3, 100])}
         reached = []
         pending = [(walk.walk_from(view, view.start_of(ROOT), **limits), len(shown))]
         while pending:
@@ -72,7 +72,7 @@ def test_following_every_stub_reaches_each_comment_once_and_in_order(sort):
             reached += ids
             assert len(reached) <= len(parents), seed
             for stub in choice.stubs.values():
-                if seed % 2 and stub.start:  # As a page's link does.
+                if (seed % 2 or not stub.children) and stub.start:  # As a page's link does.
                     behind = walk.walk_from(view, place_of(cursor_for(stub.start)), **limits)
                 else:
                     after = stub.after and place_of(cursor_for(stub.after))

@@ -44,7 +44,10 @@ async def thread(
     context: int = 0,
     stub_size: int = STUB_CHILDREN,
 ) -> Slice:
-    """From the top, or from the comment `root` under so many of its ancestors."""
+    """From the top, or from the comment `root` under so many of its ancestors.
+
+    Stubs list up to `stub_size` of the replies that they hide, which may be none.
+    """
     withheld: list[Card[Thing]] = []
     post = await cards.thread_head(stores, viewer, post_id, withheld)
     view = await _view(stores, viewer, post, sort, root)

@@ -5,12 +5,11 @@ import math
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, count, filterfalse, islice
-from typing import NamedTuple
 
 from msgspec import Struct
 
 from hubbub.features.threads.nodes import COUNT_MASK, KEYS, MODERATOR_SHIFT, CommentSort, Key, Node, digits_of
-from hubbub.features.threads.tree import Tree
+from hubbub.features.threads.tree import KEPT_IN_ORDER, Tree
 
 STUB_CHILDREN = 100
 MAX_HOISTED = 4
@@ -23,15 +22,18 @@ DEPTH_PRICE = 2
 BRANCH_PRICE = 2
 
 
-class Place(NamedTuple):
+_START: Key = (-math.inf, -1)
+
+
+class Place(Struct, frozen=True, gc=False):
     """A point among one parent's replies. It names those that were put first, so that none comes twice."""
 
     parent: int
     hoisted: tuple[int, ...]
-    after: Key = (-math.inf, -1)
+    after: Key = _START
 
 
-class Stub(Struct):
+class Stub(Struct, gc=False):
     parent: int  # 0 at the top.
     count: int  # How many comments it hides, at any depth.
     children: list[str]  # The ids of the first hidden direct replies, in base 36.
@@ -74,39 +76,41 @@ class TreeView:
         return (node.weight >> self._shift & COUNT_MASK) + self._added.get(node.id, 0)
 
     def weight_below(self, node: Node) -> int:
-        return self.weight(node) - (node.own >> self._shift & 1) - self._forced.get(node.id, 0)
+        return self.weight(node) - self.own_weight(node)
+
+    def own_weight(self, node: Node) -> int:
+        return node.own >> self._shift & 1 or node.id in self._forced
 
     def start_of(self, parent: int) -> Place:
-        return Place(parent, tuple(self._hoisted.get(parent, ())[:MAX_HOISTED]))
+        return Place(parent, tuple(self._hoisted[parent][:MAX_HOISTED]) if parent in self._hoisted else ())
 
     def replies(self, place: Place) -> Iterator[Node]:
         """The replies after a place that show, or have something below them that does."""
-        parent, hoisted, after = place
-        in_order, mask, added = self.tree.replies(parent, self._sort), self._mask, self._added
-        ordered = islice(in_order, self._cut(in_order, after), None)
-        shown = (
-            node for node in ordered if (node.weight & mask or node.id in added) and node.id not in hoisted
-        )
-        return chain(self._hoisted_after(place), shown) if hoisted else shown
+        hoisted, mask, added = place.hoisted, self._mask, self._added
+        if hoisted:
+            yield from self._hoisted_after(place)
+        in_order = self.tree.replies(place.parent, self._sort)
+        for node in in_order if place.after is _START else islice(in_order, self._cut(in_order, place), None):
+            if (node.weight & mask or node.id in added) and node.id not in hoisted:
+                yield node
 
     def kept_digits(self, place: Place) -> Iterator[str] | None:
         """The digits of `replies`, if the tree keeps them, and this viewer sees no more of them than others do."""
-        parent, hoisted, after = place
-        kept, nodes = self.tree.in_order(parent, self._sort), self.tree.nodes
+        kept, nodes = self.tree.in_order(place.parent, self._sort), self.tree.nodes
         if kept is None or self._sees_more_at(place):
             return None
-        shown = filter(None, islice(kept.digits(self._mask), self._cut(kept.nodes, after), None))
-        if not hoisted:
+        shown = filter(None, islice(kept.digits(self._mask), self._cut(kept.nodes, place), None))
+        if not place.hoisted:
             return shown
-        put_first = {digits_of(nodes[id_]) for id_ in hoisted if id_ in nodes}
+        put_first = {digits_of(nodes[id_]) for id_ in place.hoisted if id_ in nodes}
         return chain(map(digits_of, self._hoisted_after(place)), filterfalse(put_first.__contains__, shown))
 
     def weight_from(self, place: Place, besides: Iterable[Node] = ()) -> int:
         """Of the replies after a place. It counts those before it, of which a long thread has far fewer."""
-        parent, hoisted, after = place
+        parent, hoisted = place.parent, place.hoisted
         nodes, in_order = self.tree.nodes, self.tree.replies(parent, self._sort)
-        gone = {node.id for node in islice(in_order, self._cut(in_order, after)) if node.id not in hoisted}
-        gone.update(id_ for rank, id_ in enumerate(hoisted) if (-math.inf, rank) <= after)
+        gone = {node.id for node in islice(in_order, self._cut(in_order, place)) if node.id not in hoisted}
+        gone.update(id_ for rank, id_ in enumerate(hoisted) if (-math.inf, rank) <= place.after)
         gone.update(node.id for node in besides)
         whole = self.weight_below(nodes[parent]) if parent in nodes else sum(map(self.weight, in_order))
         return whole - sum(
@@ -115,23 +119,22 @@ class TreeView:
 
     def past(self, place: Place, node: Node) -> Place:
         """The place after one of the replies that come from `place`."""
-        parent, hoisted, _ = place
-        return Place(
-            parent, hoisted, (-math.inf, hoisted.index(node.id)) if node.id in hoisted else self._key(node)
-        )
+        hoisted = place.hoisted
+        after = (-math.inf, hoisted.index(node.id)) if node.id in hoisted else self._key(node)
+        return Place(place.parent, hoisted, after)
 
     def _sees_more_at(self, place: Place) -> bool:
         """Whether a reply that is not hoisted shows to this viewer alone."""
         added = (self.tree.nodes.get(id_) for id_ in self._added if id_ and id_ not in place.hoisted)
         return any(node and node.parent == place.parent and not node.weight & self._mask for node in added)
 
-    def _cut(self, in_order: Sequence[Node], after: Key) -> int:
-        return bisect_right(in_order, after, key=self._key) if after[0] > -math.inf else 0
+    def _cut(self, in_order: Sequence[Node], place: Place) -> int:
+        return bisect_right(in_order, place.after, key=self._key) if place.after[0] > -math.inf else 0
 
     def _hoisted_after(self, place: Place) -> list[Node]:
-        parent, hoisted, after = place
-        nodes = (self.tree.nodes.get(id_) for rank, id_ in enumerate(hoisted) if (-math.inf, rank) > after)
-        return [node for node in nodes if node and node.parent == parent and self.weight(node)]
+        later = (id_ for rank, id_ in enumerate(place.hoisted) if (-math.inf, rank) > place.after)
+        nodes = map(self.tree.nodes.get, later)
+        return [node for node in nodes if node and node.parent == place.parent and self.weight(node)]
 
 
 class _Siblings(Struct):
@@ -195,11 +198,11 @@ def _walk(
             siblings.hidden = 0
             return
         siblings.last = node
-        siblings.hidden -= view.weight(node)
+        siblings.hidden -= (weight := view.weight(node))
         branch = [0] if siblings is top else siblings.branch
         branch[0] += 1
         replies = None
-        if below := view.weight_below(node):
+        if below := weight - view.own_weight(node):
             place = view.start_of(node.id)
             replies = cuts[node.id] = _Siblings(
                 place, view.replies(place), below, siblings.level + 1, [], siblings.price, branch
@@ -226,21 +229,26 @@ def _walk(
             break
         take(heapq.heappop(offers)[2])
     stubs = (_stub(view, id_, siblings, stub_size) for id_, siblings in cuts.items() if siblings.hidden > 0)
-    return Choice(_in_reading_order(top), {stub.parent: stub for stub in stubs if stub.children})
+    return Choice(_in_reading_order(top), {s.parent: s for s in stubs if s.children or not stub_size})
 
 
 def _stub(view: TreeView, parent: int, siblings: _Siblings, size: int) -> Stub:
-    def past(node: Node | None) -> Place | None:
-        place = siblings.place
-        return view.past(place, node) if place and node and node.id not in siblings.named else place
-
-    start = past(siblings.last)
-    listed = view.kept_digits(start) if start and size > 1 and not siblings.named else None
+    start = _past(view, siblings, siblings.last)
+    if not size:
+        return Stub(parent, siblings.hidden, [], start, start)
+    listed = (
+        view.kept_digits(start) if start and siblings.hidden >= KEPT_IN_ORDER and not siblings.named else None
+    )
     children, after = list(islice(listed or map(digits_of, siblings.rest), size + 1)), None
     if len(children) > size:
         children.pop()
-        after = past(view.tree.nodes[int(children[-1], 36)])
+        after = _past(view, siblings, view.tree.nodes[int(children[-1], 36)])
     return Stub(parent, siblings.hidden, children, after, start)
+
+
+def _past(view: TreeView, siblings: _Siblings, node: Node | None) -> Place | None:
+    place = siblings.place
+    return view.past(place, node) if place and node and node.id not in siblings.named else place
 
 
 def _in_reading_order(top: _Siblings) -> list[tuple[int, int]]:

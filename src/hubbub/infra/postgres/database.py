@@ -1,5 +1,6 @@
 """A connection pool whose every call has a time-out, and whose outages all look alike."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -174,12 +175,15 @@ class Database:
             raise Unavailable(_NOT_ANSWERING)
         connection, began = None, time.monotonic()
         try:
-            async with self._pool.acquire(timeout=ACQUIRE_SECONDS) as connection:
-                try:
-                    yield connection
-                except TimeoutError:
-                    _hang_up(connection)
-                    raise
+            async with asyncio.timeout(ACQUIRE_SECONDS):  # The pool's own time-out would start a task.
+                connection = await self._pool.acquire()
+            try:
+                yield connection
+            except TimeoutError:
+                _hang_up(connection)
+                raise
+            finally:
+                await self._pool.release(connection, timeout=ACQUIRE_SECONDS)
             self._answered_at = time.monotonic()
         except Exception as error:
             unreachable = connection is None and isinstance(error, OSError)

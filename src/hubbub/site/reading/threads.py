@@ -53,9 +53,9 @@ async def thread(
     async def read(viewer: Viewer, order: CommentSort) -> Slice:
         # A link goes on from a cursor, so a cut need not list what it hides.
         if after:
-            return await queries.more(stores, viewer, post_id, after=after, sort=order, stub_size=1)
+            return await queries.more(stores, viewer, post_id, after=after, sort=order, stub_size=0)
         return await queries.thread(
-            stores, viewer, post_id, sort=order, root=root, context=context, stub_size=1
+            stores, viewer, post_id, sort=order, root=root, context=context, stub_size=0
         )
 
     async def build(viewer: Viewer) -> Page:
