@@ -9,11 +9,13 @@ import time
 from collections.abc import AsyncIterator, Collection, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from hubbub.core.ids import MAX_ID, first_id_at
 from hubbub.features.search import labels
 from hubbub.features.search.index import Kind
 from hubbub.features.search.syntax import Query
-from hubbub.infra.postgres import Connection, Sql, columns
+from hubbub.infra.postgres import Connection, Sql
 
 MAX_STRETCHES = 8
 # For each of labels.SAMPLES, how many of its items a stretch reaches back over.
@@ -24,7 +26,7 @@ MAX_STRETCH_ROWS = 5000
 _POST = {"posts": "id", "comments": "post_id", "communities": "id"}
 
 
-class Match(NamedTuple):
+class Match(Struct, order=True, gc=False):
     key: float
     id: int
     post_id: int
@@ -40,7 +42,7 @@ class Scope(NamedTuple):
 
 
 async def newest(conn: Connection, query: Query, scope: Scope, most: int) -> list[Match]:
-    """Newest first, each with its relevance as its key."""
+    """In no order, each with its relevance as its key."""
     needed = [*query.lexemes, *scope.labels]
     relevance = " | ".join(query.lexemes)
     found: list[Match] = []
@@ -51,7 +53,8 @@ async def newest(conn: Connection, query: Query, scope: Scope, most: int) -> lis
         low = await anext(stretches)
         source, values = _holding(scope.kind, needed, low, high)
         n = len(values)
-        rows = await conn.fetch(
+        found += await _read(
+            conn,
             f"""
             SELECT ts_rank(words, (SELECT ${n + 1}::text::tsquery), 1), id, {_POST[scope.kind]}
             FROM (SELECT * {source} LIMIT {MAX_STRETCH_ROWS}) AS stretch
@@ -67,7 +70,6 @@ async def newest(conn: Connection, query: Query, scope: Scope, most: int) -> lis
             scope.private,
             most - len(found),
         )
-        found += map(Match._make, rows)
         high = low
     return found
 
@@ -95,14 +97,24 @@ async def by_score(sql: Sql, kind: Kind, matches: Sequence[Match]) -> list[Match
     """The same items, with their scores as their keys."""
     if not matches:
         return []
-    rows = await sql.fetch(
+    return await _read(
+        sql,
         f"""
         SELECT ups - downs, t.id, given.post_id FROM unnest($1::bigint[], $2::bigint[]) AS given (id, post_id)
         JOIN {kind} t ON t.id = given.id AND t.{_POST[kind]} = given.post_id
         """,
-        *columns(matches)[1:],
+        [match.id for match in matches],
+        [match.post_id for match in matches],
     )
-    return list(map(Match._make, rows))
+
+
+async def _read(sql: Sql, query: str, *values: object) -> list[Match]:
+    """As three arrays, which cost far less than a thousand rows."""
+    (arrays,) = await sql.fetch(
+        f"SELECT array_agg(key), array_agg(id), array_agg(post) FROM ({query}) AS found (key, id, post)",
+        *values,
+    )
+    return list(map(Match, *arrays)) if arrays[0] else []
 
 
 def _holding(kind: Kind, lexemes: Sequence[str], low: int, high: int) -> tuple[str, list[object]]:

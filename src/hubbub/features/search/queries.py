@@ -85,18 +85,18 @@ async def places(
         if (community := loaded.get(match.id)) and gate.can_read(viewer, community):
             size = max(community.members, 0)
             key = size if search.sort == "top" else match.key * math.log10(size + 10)
-            readable.append(match._replace(key=key))
+            readable.append(Match(key, match.id, match.post_id))
     ordered = _following(readable, position)
     ids = [match.id for match in ordered]
     return [loaded[id_] for id_ in ids[:limit]], _cursor(search, ordered, ids, limit)
 
 
 async def _matches(
-    stores: Stores, viewer: Viewer, search: Search, wanted: list[str], position: tuple[float, int]
+    stores: Stores, viewer: Viewer, search: Search, wanted: list[str], position: Match
 ) -> list[Match]:
     if not search.query.wanted:
         return []
-    high = position[1] if search.sort == "new" else MAX_ID
+    high = position.id if search.sort == "new" else MAX_ID
     if search.before:
         high = min(high, first_id_at(datetime.combine(search.before, time(), UTC).timestamp()))
     private = None if gate.is_admin(viewer) else [*viewer.approved, *viewer.moderates]
@@ -107,7 +107,7 @@ async def _matches(
             return await matches.newest(conn, search.query, scope, POOL)
 
     found = await stores.replica.read(newest, stale=STALE_SECONDS)
-    return [match._replace(key=0.0) for match in found] if search.sort == "new" else found
+    return [Match(0.0, m.id, m.post_id) for m in found] if search.sort == "new" else found
 
 
 def _bare(name: str, prefix: str) -> str:
@@ -115,17 +115,17 @@ def _bare(name: str, prefix: str) -> str:
     return name[len(prefix) :] if name.lower().startswith(prefix) else name
 
 
-def _position(search: Search, after: str | None) -> tuple[float, int]:
+def _position(search: Search, after: str | None) -> Match:
     if not after:
-        return math.inf, MAX_ID
+        return Match(math.inf, MAX_ID, 0)
     sort, key, id_ = _CURSOR.unpack(after)
     if sort != SORTS.index(search.sort) or math.isnan(key) or id_ <= 0:
         raise bad_cursor()
-    return key, id_
+    return Match(key, id_, 0)
 
 
-def _following(found: list[Match], position: tuple[float, int]) -> list[Match]:
-    return sorted([match for match in found if match < position], reverse=True)
+def _following(found: list[Match], position: Match) -> list[Match]:
+    return sorted(filter(position.__gt__, found), reverse=True)
 
 
 def _cursor(search: Search, ordered: list[Match], shown: list[int], limit: int) -> str | None:
