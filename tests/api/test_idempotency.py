@@ -30,6 +30,17 @@ def test_repeats_even_concurrent_ones_return_the_first_result(site, what):
     assert (other.status_code, other.json()["field"]) == (422, "Idempotency-Key")
 
 
+def test_a_repeat_shows_the_vote_as_it_is_by_then(site):
+    member = site.member()
+    path = f"/v1/posts/{member.submit(member.community()['name'])['id']}/comments"
+    plain = member.post(path, json={"body": "No key"}).json()
+    first = member.post(path, json={"body": "Hello"}, headers={"Idempotency-Key": "key"}).json()
+    member.put(f"/v1/things/{first['id']}/vote", json={"direction": 0})
+    repeat = member.post(path, json={"body": "Hello"}, headers={"idempotency-key": "key"}).json()
+    assert repeat["id"] == first["id"]
+    assert [each["my_vote"] for each in (plain, first, repeat)] == [1, 1, 0]
+
+
 def test_a_key_is_one_accounts_is_not_spent_by_a_refusal_and_replays_through_the_gate(site):
     owner, member = site.member(), site.member()
     name = owner.community(type="restricted")["name"]

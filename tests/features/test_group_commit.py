@@ -6,10 +6,11 @@ import asyncpg
 
 from hubbub.core.errors import Forbidden, Invalid, NotFound
 from hubbub.features.submit.comments import NewComment, submit_comment
-from hubbub.features.submit.publishing import publish
+from hubbub.features.submit.publishing import add_items, publish
 from hubbub.features.things import changes
+from hubbub.features.things import store as things
 from hubbub.features.things.models import Ref
-from hubbub.features.things.submissions import PostSubmission
+from hubbub.features.things.submissions import CommentSubmission, PostSubmission
 
 
 async def test_each_comment_of_a_crowd_gets_its_own_answer(world):
@@ -60,3 +61,24 @@ async def test_an_item_that_the_database_refuses_fails_alone(world):
 
     assert isinstance(bad, asyncpg.PostgresError) and "posts_kind_check" in str(bad)
     assert await world.db.fetchval("SELECT count(*) FROM posts WHERE id = ANY ($1)", [first, last]) == 2
+    for table in ("votes", "item_votes", "fresh_items"):  # Nothing else of the refused one is left.
+        assert await world.db.fetchval(f"SELECT count(*) FROM {table} WHERE account_id = $1", author.id) == 3
+
+
+async def test_posts_and_comments_share_one_statement(world):
+    community, author = await world.community()
+    post = await world.post(author, community)
+    first, second = await world.stores.ids.next(), await world.stores.ids.next()
+    title, body = "Costs $1", "Or $12"
+    await add_items(
+        world.db,
+        [
+            CommentSubmission(post.id, first, None, 0, community.id, author.id, body, body, "{}"),
+            PostSubmission(second, community.id, author.id, "text", title, None, None, "", "", "{}"),
+        ],
+    )
+    await world.work()
+
+    stored = await things.load(world.db, [Ref(post.id, first), Ref(second)])
+    assert (stored[first].body, stored[second].title) == (body, title)
+    assert [(each.listed, each.score) for each in stored.values()] == [(True, 1)] * 2
