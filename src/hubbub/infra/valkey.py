@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 import structlog
 from redis import exceptions
-from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio import BlockingConnectionPool
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
@@ -81,22 +81,44 @@ class _Servers(Protocol):
 class _OneServer:
     def __init__(self, url: str, **options: Any) -> None:
         self._pool = BlockingConnectionPool.from_url(
-            url, max_connections=POOL_SIZE, timeout=CALL_SECONDS, **options
+            url, max_connections=POOL_SIZE, timeout=None, socket_timeout=None, **options
         )
-        self._client = Redis(connection_pool=self._pool)
-        self._client.response_callbacks.clear()
 
     async def send(self, commands: Sequence[Command]) -> list[Any]:
-        pipeline = self._client.pipeline(transaction=False)
-        for command in commands:
-            pipeline.execute_command(*command)
-        return await pipeline.execute(raise_on_error=False)
+        """The library's pipeline sets a timer for each reply, which costs more than the rest of a small command.
+
+        Here one timer serves them all, and is put back as long as replies keep coming. A connection hangs up
+        when its read is cut short, so its next user gets none of these replies.
+        """
+        now, replies, connection = asyncio.get_running_loop().time, [], None
+        try:
+            async with asyncio.timeout(CALL_SECONDS) as timer:
+                set_at = now()
+                connection = await self._pool.get_connection()  # type: ignore[no-untyped-call]
+                await connection.send_packed_command(connection.pack_commands(commands))
+                for _ in commands:
+                    if now() > set_at + CALL_SECONDS / 10:
+                        timer.reschedule((set_at := now()) + CALL_SECONDS)
+                    try:
+                        replies.append(await connection.read_response())
+                    except exceptions.ResponseError as refusal:
+                        replies.append(refusal)
+        finally:
+            if connection:
+                await self._pool.release(connection)
+        return replies
+
+    async def execute_command(self, *command: Argument) -> Any:
+        (reply,) = await self.send([command])
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
 
     async def primaries(self) -> Sequence[_Node]:
-        return [self._client]
+        return [self]
 
     async def probe(self) -> None:
-        await self._client.ping()
+        await self.execute_command("PING")
 
     async def drop_idle_connections(self) -> None:
         await self._pool.disconnect(inuse_connections=False)
@@ -108,7 +130,6 @@ class _OneServer:
 def _servers_at(url: str) -> _Servers:
     options: dict[str, Any] = {
         "protocol": 2,
-        "socket_timeout": CALL_SECONDS,
         "socket_connect_timeout": CALL_SECONDS,
         "retry": Retry(NoBackoff(), 0),
     }
@@ -116,7 +137,7 @@ def _servers_at(url: str) -> _Servers:
         return _OneServer(url, **options)
     from hubbub.infra.valkey_cluster import Cluster
 
-    return Cluster(seeds, POOL_SIZE, CALL_SECONDS, **options)
+    return Cluster(seeds, POOL_SIZE, CALL_SECONDS, socket_timeout=CALL_SECONDS, **options)
 
 
 class Valkey:
