@@ -84,3 +84,11 @@ def test_a_preview_is_a_page_without_script_and_a_fragment_with_it(site):
     fragment = browser.post("/preview", data=fields, headers={"Hubbub-Script": "1"}).text
     assert fragment.strip() == "<p><strong>Bold</strong> &lt;script&gt;</p>"
     assert fragment.strip() in browser.post("/preview", data=fields).text.partition("<main")[2]
+
+
+def test_the_menu_of_a_hidden_post_offers_to_unhide_it(site):
+    post, browser = site.member().submit(), on_site(site.member())
+    for action in ("hide", "unhide", "hide"):
+        address = f"/do/{post['id']}/{action}"
+        assert f'action="{address}"' in html(browser, f"/do/{post['id']}/")
+        assert "hidden" in browser.post(address).headers["set-cookie"]

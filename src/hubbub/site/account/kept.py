@@ -30,13 +30,13 @@ async def unsave(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
 @post("/do/{id:str}/hide")
 async def hide(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     await filters.hide(request.stores, await request.member(), post_id_of(id))
-    return await _back_to_item(request, id)
+    return await _back_to_item(request, id, "The post is hidden from your feeds.")
 
 
 @post("/do/{id:str}/unhide")
 async def unhide(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
     await filters.unhide(request.stores, await request.member(), post_id_of(id))
-    return await _back_to_item(request, id)
+    return await _back_to_item(request, id, "The post is no longer hidden.")
 
 
 @get("/saved")
@@ -84,8 +84,8 @@ async def unhide_all(request: SiteRequest) -> Reply[Any]:
     return request.redirect("/hidden")
 
 
-async def _back_to_item(request: SiteRequest, id: str) -> Reply[Any]:
-    return request.redirect(request.back(await request.read_form(), f"/go/{id}", anchor=id))
+async def _back_to_item(request: SiteRequest, id: str, notice: str = "") -> Reply[Any]:
+    return request.redirect(request.back(await request.read_form(), f"/go/{id}", anchor=id), notice=notice)
 
 
 def _sections(current: str) -> list[Link]:

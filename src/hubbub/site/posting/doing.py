@@ -51,6 +51,7 @@ async def menu(request: SiteRequest, id: FromPath[str]) -> Reply[Any]:
         "posting/item_menu.html",
         viewer,
         saved=bool(marks & SAVED),
+        hidden=bool(viewer.filters and ref.post_id in viewer.filters.posts),
         may_moderate=gate.moderates(viewer, card.community.id),
         is_own=is_own,
         muted=is_own and await is_muted(request.stores, viewer, ref.post_id),
