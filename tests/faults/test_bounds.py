@@ -117,7 +117,7 @@ async def test_a_cold_cache_causes_no_stampede(new_site, monkeypatch, valkey):
         await world.work()
         site.flush_valkey() if valkey == "empty" else site.stop_valkey()
         listing_reads = watch(monkeypatch, listing_source, "top")
-        thread_reads = watch(monkeypatch, thread_source, "all_records")
+        thread_reads = watch(monkeypatch, thread_source, "records_if_short")
         listings, threads = stores.part(ListingReader), stores.part(ThreadIndex)
         owner = Owner("community", home.id)
 

@@ -1,5 +1,7 @@
 """Threads too long for one statement, or for the cache, with those limits turned down."""
 
+import asyncio
+
 import pytest
 
 from hubbub.features.threads import index, source
@@ -18,9 +20,18 @@ async def threads_of(world, *sizes):
 @pytest.mark.parametrize("size", [9, 10, 11, 30])
 async def test_a_thread_read_in_stretches_is_whole(world, monkeypatch, size):
     monkeypatch.setattr(source, "RECORDS_AT_ONCE", 10)
+    monkeypatch.setattr(source, "SHORT_THREAD", 5)
     (post_id,) = await threads_of(world, size)
     tree = await ThreadIndex(world.stores).tree(post_id)
     assert len(tree.nodes) - 1 == tree.nodes[ROOT].weight & COUNT_MASK == size
+
+
+async def test_short_and_long_threads_that_are_read_together_are_each_whole(world, monkeypatch):
+    monkeypatch.setattr(source, "SHORT_THREAD", 10)
+    sizes = [1, 9, 10, 11, 30, 2]
+    posts = await threads_of(world, *sizes)
+    trees = await asyncio.gather(*map(ThreadIndex(world.stores).tree, [*posts, 12345]))
+    assert [tree.nodes[ROOT].weight & COUNT_MASK for tree in trees] == [*sizes, 0]
 
 
 async def test_one_thread_larger_than_the_cache_stays_beside_small_ones(world, monkeypatch):

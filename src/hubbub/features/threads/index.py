@@ -12,7 +12,7 @@ from hubbub.features.threads import log, source
 from hubbub.features.threads.log import Bookmark
 from hubbub.features.threads.nodes import COUNT_MASK, RECORD, ROOT
 from hubbub.features.threads.tree import Tree
-from hubbub.infra.batching import SingleFlight, Throttle
+from hubbub.infra.batching import Batcher, SingleFlight, Throttle
 from hubbub.infra.stores import Stores
 from hubbub.infra.valkey import ValkeyDown
 
@@ -48,6 +48,9 @@ class ThreadIndex:
         stores.every(IDLE_SECONDS, self._kept.drop_idle)
         self._flights: SingleFlight[int, Tree] = SingleFlight()
         self._throttle = Throttle(REBUILDS_AT_ONCE, REBUILD_PATIENCE_SECONDS)
+        self._short_ones: Batcher[int, bytes | None] = Batcher(
+            lambda post_ids: stores.replica.read(lambda db: source.records_if_short(db, post_ids))
+        )
 
     async def tree(self, post_id: int, *, holding: Collection[int] = ()) -> Tree:
         """Comments in `holding` that the worker has not reached yet are added from the rows, with their parents."""
@@ -97,6 +100,8 @@ class ThreadIndex:
         return tree
 
     async def _read_rows(self, post_id: int) -> bytes:
+        if (records := await self._short_ones(post_id)) is not None:
+            return records
         async with self._throttle:
             return await self._stores.replica.read(lambda db: source.all_records(db, post_id))
 

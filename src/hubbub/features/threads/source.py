@@ -4,9 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from hubbub.features.threads.nodes import MODERATOR_SHIFT, RECORD
 from hubbub.infra.postgres import Row, Sql, columns
+from hubbub.infra.postgres.fragments import head
 
 # So that no statement runs out of time, however long the thread and busy the machine.
 RECORDS_AT_ONCE = 100_000
+# Nearly all threads have fewer comments than this.
+SHORT_THREAD = 200
 
 _RECORDS = f"""
     string_agg(
@@ -17,11 +20,14 @@ _RECORDS = f"""
         ''
     )
 """
+_ROWS = "SELECT post_id, id, parent_id, depth, version, listed, state, ups, downs FROM comments"
 _STRETCH = f"""
-    SELECT {_RECORDS}, max(id) FROM (
-        SELECT id, parent_id, depth, version, listed, state, ups, downs FROM comments
-        WHERE post_id = $1 AND id > $2 ORDER BY id LIMIT $3
-    ) AS stretch
+    SELECT {_RECORDS}, max(id) FROM ({_ROWS} WHERE post_id = $1 AND id > $2 ORDER BY id LIMIT $3) AS stretch
+"""
+_BEGINNINGS = f"""
+    SELECT post_id, {_RECORDS} FROM unnest($1::bigint[]) AS post,
+        LATERAL {head(f"{_ROWS} WHERE post_id = post AND on_shards_of(post_id, $1::bigint[])", "id", "$2")} AS beginning
+    GROUP BY post_id
 """
 _GIVEN = """
     unnest($1::bigint[], $2::bigint[]) AS given (ref_post, ref_comment)
@@ -37,6 +43,13 @@ async def all_records(sql: Sql, post_id: int) -> bytes:
         pieces.append(records or b"")
         if len(pieces[-1]) < RECORDS_AT_ONCE * RECORD.size:
             return b"".join(pieces)
+
+
+async def records_if_short(sql: Sql, post_ids: Sequence[int]) -> list[bytes | None]:
+    """`all_records` of each thread in one statement, but None for a long one."""
+    found = {row[0]: row[1] for row in await sql.fetch(_BEGINNINGS, set(post_ids), SHORT_THREAD)}
+    each = (found.get(post_id, b"") for post_id in post_ids)
+    return [records if len(records) < SHORT_THREAD * RECORD.size else None for records in each]
 
 
 async def records_by_post(sql: Sql, refs: Iterable[Sequence[int]]) -> dict[int, bytes]:

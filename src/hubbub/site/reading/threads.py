@@ -87,6 +87,7 @@ async def thread(
             og_type="article",
             tabs=[Link(each.title(), frame.link(sort=each, after=None), each == order) for each in tabs],
             is_closed=is_closed,
+            is_banned=gate.is_banned(viewer, post.community.id),
             is_part=bool(root or after),
             is_empty=not tabs,
             above=parent and f"{post.permalink}{format_id('c', parent)}/?context={CONTEXT_STEP}#comments",
