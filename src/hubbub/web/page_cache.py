@@ -23,6 +23,8 @@ from hubbub.web.surfaces import RequestHeaders, Surface, is_from_program
 
 # Early enough that a busy page's readers never wait.
 REFRESH_SECONDS = 1.0
+# A page with fewer reads since its build lasts its full time. A copy made early would mostly go unread.
+BUSY_READS = 10
 CACHE_BYTES = 48 << 20
 ADDRESS_BYTES = 2000
 # A body, its compressed copy, and the cards that it keeps alive.
@@ -42,6 +44,7 @@ class Address(Struct):
     personal: bool
     route: str
     shared: SharedBody | None = None
+    reads: int = 0  # Since the last build began.
     # Visitors were refused, so until then members go straight to a page of their own.
     closed_until: float = 0.0
 
@@ -77,6 +80,7 @@ class PageCache:
         token = surface.token_in(headers)
         shared = address.shared
         self._tally.pages_asked += 1
+        address.reads += 1
         if token is None:
             if shared is None or now - shared.read_began > REFRESH_SECONDS:
                 shared = await self._shared(address, now)
@@ -108,7 +112,8 @@ class PageCache:
         """A body whose read began no more than TRUST_SECONDS before the request."""
         oldest = asked_at - TRUST_SECONDS
         if address.shared is not None and address.shared.read_began > oldest:
-            self._flights.start(address.key, lambda: self._rebuild(address))
+            if address.reads >= BUSY_READS:
+                self._flights.start(address.key, lambda: self._rebuild(address))
             return address.shared
         for _ in range(2):  # The first may join a build that began long ago.
             shared = await self._flights.join(address.key, lambda: self._rebuild(address))
@@ -118,7 +123,7 @@ class PageCache:
         raise Unavailable("The site is overloaded.")
 
     async def _rebuild(self, address: Address) -> SharedBody:
-        began = time.monotonic()
+        began, address.reads = time.monotonic(), 0
         self._tally.pages_built += 1
         try:
             shared = address.shared = SharedBody(await address.build(VISITOR), address.surface, began)
