@@ -73,14 +73,17 @@ class Watch:
             delays = sorted(chain(*pool.map(lambda probe: probe.delays(until), self._probes)))
         self.p99 = delays[math.ceil(len(delays) * 0.99) - 1] if delays else GIVE_UP_SECONDS
         self.summary = f"p99 {self.p99:.1f} s of {len(delays)} votes"
+        # Too few of them would not show in a percentile.
+        unseen = sum(delay >= GIVE_UP_SECONDS for delay in delays)
+        self.faults = [f"{unseen} votes never showed"] if unseen else []
         return len(delays)
 
 
 def vote_to_visible(site: Site, traffic: Traffic, longest: int) -> list[Figure]:
     seconds = min(VOTE_SECONDS, longest)
-    watch = Watch(site, seconds)
     load = Load(site.port, traffic.spread_votes(VOTE_RATE * seconds // 2), ordered=True, rate=VOTE_RATE)
-    faults = measure(site, load, seconds, meanwhile=watch).faults
+    watch = Watch(site, seconds)  # After the load is drawn, or that would vote on its posts too.
+    faults = measure(site, load, seconds, meanwhile=watch).faults + watch.faults
     title = f"Vote to visible score and order, at {VOTE_RATE:,} votes a second"
     is_met = watch.p99 < VISIBLE_TARGET
     return [Figure("visible", title, watch.p99, watch.summary, f"{VISIBLE_TARGET} s", is_met, faults)]

@@ -59,8 +59,8 @@ def mixed_load(site: Site, traffic: Traffic, longest: int, rate: int = RATE) -> 
     cores = (found.cpu.total() - found.cpu["wrk"]) / seconds
     title = f"Mixed load of {rate:,} a second: vote to visible score and order"
     shown = f"{watch.summary}, with the site on {cores:.2f} cores"
-    is_met = watch.p99 < VISIBLE_TARGET
+    is_met, faults = watch.p99 < VISIBLE_TARGET, found.faults + watch.faults
     return [
         *figures,
-        Figure("mixed-visible", title, watch.p99, shown, f"{VISIBLE_TARGET} s", is_met, found.faults),
+        Figure("mixed-visible", title, watch.p99, shown, f"{VISIBLE_TARGET} s", is_met, faults),
     ]
