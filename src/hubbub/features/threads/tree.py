@@ -9,6 +9,8 @@ from hubbub.features.threads.nodes import KEYS, RECORD, ROOT, CommentSort, InOrd
 # Fewer replies than this are sorted when asked for; more are kept in order.
 KEPT_IN_ORDER = 24
 
+_ByDepth = defaultdict[int, dict[int, int]]  # Changes of weight, by depth and then by comment.
+
 
 class Tree:
     def __init__(self) -> None:
@@ -20,17 +22,19 @@ class Tree:
     def apply(self, records: bytes | memoryview) -> None:
         """Takes records in any order and any number of times: the highest version of each comment wins."""
         nodes, replies, in_order = self.nodes, self._replies, self._in_order
-        changes: dict[int, int] = {}
+        changes: _ByDepth = defaultdict(dict)
         for record in starmap(Node, RECORD.iter_unpack(records)):
             node = nodes.get(record.id)
             if node is None:
                 node = nodes[record.id] = record
                 replies.setdefault(node.parent, []).append(node)
-                change = node.own + self._awaited.pop(node.id, 0)
+                # Most comments have no replies, so a new one is weighed here, and the change starts at its parent.
+                change = node.weight = node.own + self._awaited.pop(node.id, 0)
+                at_depth, changed = changes[node.depth - 1], node.parent
             elif record.version > node.version:
                 for siblings in in_order.get(node.parent, {}).values():
                     siblings.remove(node)
-                change = record.own - node.own
+                change, at_depth, changed = record.own - node.own, changes[node.depth], node.id
                 node.version, node.own, node.score = record.version, record.own, record.score
                 node.best, node.controversy = record.best, record.controversy
             else:
@@ -39,8 +43,8 @@ class Tree:
                 for siblings in in_order[node.parent].values():
                     siblings.add(node)
             if change:
-                changes[node.id] = changes.get(node.id, 0) + change
-        for id_, change in self.spread_upward(changes):
+                at_depth[changed] = at_depth.get(changed, 0) + change
+        for id_, change in self._spread(changes):
             if node := nodes.get(id_):
                 node.weight += change
                 if id_ and node.parent in in_order:
@@ -51,10 +55,13 @@ class Tree:
 
     def spread_upward(self, changes: Mapping[int, int]) -> Iterator[tuple[int, int]]:
         """Each comment's change with those of all below it added, visiting every ancestor once."""
-        nodes = self.nodes
-        by_depth: defaultdict[int, dict[int, int]] = defaultdict(dict)
+        by_depth: _ByDepth = defaultdict(dict)
         for id_, change in changes.items():
-            by_depth[nodes[id_].depth][id_] = change
+            by_depth[self.nodes[id_].depth][id_] = change
+        return self._spread(by_depth)
+
+    def _spread(self, by_depth: _ByDepth) -> Iterator[tuple[int, int]]:
+        nodes = self.nodes
         for depth in range(max(by_depth, default=-2), -2, -1):
             above = by_depth[depth - 1]
             for id_, change in by_depth.pop(depth).items():
