@@ -35,19 +35,13 @@ class MyVote(Struct):
     my_vote: int
 
 
-async def item_reply(request: ApiRequest, viewer: Viewer, ref: Ref, status: int = 200) -> Reply[Any]:
-    """An item as it is after a write."""
+async def item_reply(
+    request: ApiRequest, viewer: Viewer, ref: Ref, status: int = 200, *, is_new: bool = False
+) -> Reply[Any]:
+    """An item as it is after a write. One that is surely new, and no repeat's, has just its author's upvote."""
     card = await cards.open_one(request.stores, viewer, ref, anew=True)
-    marks = await marks_on(request.stores, viewer, *ref)
+    marks = UPVOTED if is_new else await marks_on(request.stores, viewer, *ref)
     return request.reply(thing_out(card, marks), status)
-
-
-async def _created_reply(request: ApiRequest, viewer: Viewer, ref: Ref, key: str | None) -> Reply[Any]:
-    """A new item has its author's upvote. Only a request with a key can be about an older one."""
-    if key:
-        return await item_reply(request, viewer, ref, 201)
-    card = await cards.open_one(request.stores, viewer, ref, anew=True)
-    return request.reply(thing_out(card, UPVOTED), 201)
 
 
 @post("/v1/communities/{name:str}/posts", summary="Submit a post")
@@ -55,9 +49,8 @@ async def submit(
     request: ApiRequest, name: FromPath[str], data: JSONBody[NewPost], key: IdempotencyKey = None
 ) -> Reply[PostOut]:
     viewer = await request.member()
-    return await _created_reply(
-        request, viewer, await submit_post(request.stores, viewer, name, data, key), key
-    )
+    ref = await submit_post(request.stores, viewer, name, data, key)
+    return await item_reply(request, viewer, ref, 201, is_new=not key)
 
 
 @post("/v1/posts", summary="Submit a post to your profile")
@@ -65,9 +58,8 @@ async def submit_to_profile(
     request: ApiRequest, data: JSONBody[NewPost], key: IdempotencyKey = None
 ) -> Reply[PostOut]:
     viewer = await request.member()
-    return await _created_reply(
-        request, viewer, await submit_post(request.stores, viewer, None, data, key), key
-    )
+    ref = await submit_post(request.stores, viewer, None, data, key)
+    return await item_reply(request, viewer, ref, 201, is_new=not key)
 
 
 @post("/v1/posts/{id:str}/comments", summary="Comment on a post, or reply to a comment")
@@ -76,7 +68,7 @@ async def comment(
 ) -> Reply[CommentOut]:
     viewer = await request.member()
     ref = await submit_comment(request.stores, viewer, post_id_of(id), data, key)
-    return await _created_reply(request, viewer, ref, key)
+    return await item_reply(request, viewer, ref, 201, is_new=not key)
 
 
 @get("/v1/posts/{id:str}", summary="A post")

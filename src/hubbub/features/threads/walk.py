@@ -9,7 +9,7 @@ from itertools import chain, count, filterfalse, islice
 from msgspec import Struct
 
 from hubbub.features.threads.nodes import COUNT_MASK, KEYS, MODERATOR_SHIFT, CommentSort, Key, Node, digits_of
-from hubbub.features.threads.tree import KEPT_IN_ORDER, Tree
+from hubbub.features.threads.tree import Tree
 
 STUB_CHILDREN = 100
 MAX_HOISTED = 4
@@ -22,15 +22,12 @@ DEPTH_PRICE = 2
 BRANCH_PRICE = 2
 
 
-_START: Key = (-math.inf, -1)
-
-
 class Place(Struct, frozen=True, gc=False):
     """A point among one parent's replies. It names those that were put first, so that none comes twice."""
 
     parent: int
     hoisted: tuple[int, ...]
-    after: Key = _START
+    after: Key = (-math.inf, -1)
 
 
 class Stub(Struct, gc=False):
@@ -90,7 +87,7 @@ class TreeView:
         if hoisted:
             yield from self._hoisted_after(place)
         in_order = self.tree.replies(place.parent, self._sort)
-        for node in in_order if place.after is _START else islice(in_order, self._cut(in_order, place), None):
+        for node in islice(in_order, self._cut(in_order, place), None):
             if (node.weight & mask or node.id in added) and node.id not in hoisted:
                 yield node
 
@@ -236,9 +233,7 @@ def _stub(view: TreeView, parent: int, siblings: _Siblings, size: int) -> Stub:
     start = _past(view, siblings, siblings.last)
     if not size:
         return Stub(parent, siblings.hidden, [], start, start)
-    listed = (
-        view.kept_digits(start) if start and siblings.hidden >= KEPT_IN_ORDER and not siblings.named else None
-    )
+    listed = view.kept_digits(start) if start and not siblings.named else None
     children, after = list(islice(listed or map(digits_of, siblings.rest), size + 1)), None
     if len(children) > size:
         children.pop()
